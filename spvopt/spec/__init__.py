@@ -1,0 +1,1 @@
+"""What SPIR-V is: opcodes, operand layouts, enumerants and target environments."""
