@@ -1,0 +1,1 @@
+"""Modules, functions, blocks and instructions; their types, constants and decorations."""

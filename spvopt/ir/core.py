@@ -1,0 +1,336 @@
+"""Instructions, and the blocks and functions that hold them."""
+
+from __future__ import annotations
+
+from typing import Final, cast
+
+from spvopt.spec.enums import Decoration
+from spvopt.spec.opcodes import Op
+
+
+class _Counter:
+    def __init__(self) -> None:
+        self.last = 0
+
+
+_COUNTER: Final = _Counter()
+
+
+def fresh_number() -> int:
+    """A number above all earlier ones: a serial, or a mark that no instruction bears yet."""
+    _COUNTER.last += 1
+    return _COUNTER.last
+
+
+class Annotation:
+    """A name or a decoration, without its target. It is immutable, so that clones share it."""
+
+    def __init__(
+        self,
+        op: int,
+        member: int,
+        kind: int,
+        literals: tuple[int, ...],
+        args: list[Instruction],
+        order: int,
+        group: GroupUse | None = None,
+    ) -> None:
+        self.op = op  # the plain form: OpName, OpDecorate, OpDecorateId or OpDecorateString
+        self.member = member  # -1 for the target as a whole
+        self.kind = kind  # the Decoration; -1 for a name
+        self.literals = literals
+        self.args = args
+        self.order = order  # annotations are written in this order
+        self.group = group
+
+
+class GroupUse:
+    """One target's share of an OpGroupDecorate or OpGroupMemberDecorate."""
+
+    def __init__(self, source: Instruction, position: int) -> None:
+        self.source = source
+        self.position = position
+
+
+class Location:
+    """Where an instruction comes from. It is immutable and shared."""
+
+    def __init__(
+        self,
+        line: Instruction | None,
+        debug_line: Instruction | None,
+        scope: Instruction | None,
+        inlined_at: Instruction | None,
+    ) -> None:
+        self.line = line  # an OpLine
+        self.debug_line = debug_line  # a DebugLine
+        self.scope = scope
+        self.inlined_at = inlined_at
+
+
+class Note:
+    """A DebugDeclare or DebugValue.
+
+    Notes stand beside the code, not in it, so they keep nothing alive and sway no heuristic.
+    One whose value is gone, or no longer available in its block, is not written.
+    """
+
+    def __init__(
+        self,
+        declares: bool,
+        variable: Instruction,
+        value: Instruction,
+        expression: Instruction,
+        indexes: list[Instruction],
+        location: Location | None,
+        before: Instruction | None,
+    ) -> None:
+        self.declares = declares  # `value` is the variable's memory, not its value
+        self.variable = variable
+        self.value = value
+        self.expression = expression
+        self.indexes = indexes
+        self.location = location
+        self.before = before  # the instruction that it precedes; None at the block's start
+
+
+NO_ANNOTATIONS: Final[list[Annotation]] = []
+NO_NOTES: Final[list[Note]] = []
+
+
+class Instruction:
+    """An instruction, and the value, type or label that it defines.
+
+    `args` are its id operands and `literals` the words of all others, each in order; the grammar
+    says how they interleave. The lists of names and decorations are shared between instructions:
+    replace them, never edit them.
+    """
+
+    def __init__(
+        self,
+        op: int,
+        type: Instruction | None,
+        args: list[Instruction],
+        literals: tuple[int, ...] = (),
+    ) -> None:
+        self.op = op
+        self.args = args
+        self.literals = literals
+        self.id = 0  # as read; a new instruction gets a free id when it is written
+        self.serial = fresh_number()
+        self.block: Block | None = None  # None outside blocks: globals and parameters
+        self.location: Location | None = None
+        self.names = NO_ANNOTATIONS
+        self.decorations = NO_ANNOTATIONS
+        self.forward: Instruction | None = None
+        # Scratch space, which belongs to whichever walk is under way.
+        self.mark = 0
+        self.slot = 0
+        self.uses = 0
+        self.type: Instruction = self if type is None else type  # NOTHING if it has none
+
+    def replace_with(self, value: Instruction) -> None:
+        """Make every use a use of `value`, and remove this. Both take effect at the next settle."""
+        self.forward = value
+        if self.decorations and (value.block is not None or value.op == Op.FunctionParameter):
+            for decoration in self.decorations:
+                if decoration.kind == Decoration.NonUniform and not value.has(decoration.kind):
+                    value.decorations = [*value.decorations, decoration]
+
+    def remove(self) -> None:
+        """Remove this at the next settle. Nothing that stays may use it."""
+        self.forward = NOTHING
+
+    def become(self, op: int, args: list[Instruction], literals: tuple[int, ...] = ()) -> None:
+        """Compute the same value in another way, under the same id, name and decorations."""
+        self.op = op
+        self.args = args
+        self.literals = literals
+
+    def has(self, kind: int) -> bool:
+        """Whether it bears this decoration as a whole."""
+        for decoration in self.decorations:
+            if decoration.kind == kind and decoration.member < 0:
+                return True
+        return False
+
+
+NOTHING: Final = Instruction(Op.Nop, None, [])
+
+
+def resolve(value: Instruction) -> Instruction:
+    """What stands for `value` after all replacements; NOTHING if it was removed."""
+    final = value
+    while final.forward is not None:
+        final = final.forward
+    while value.forward is not None:
+        following = value.forward
+        value.forward = final
+        value = following
+    return final
+
+
+def resolve_args(inst: Instruction) -> None:
+    args = inst.args
+    for index in range(len(args)):
+        if args[index].forward is not None:
+            args[index] = resolve(args[index])
+
+
+class Block(Instruction):
+    """A block, which is also its OpLabel: branches and phis have blocks as operands."""
+
+    def __init__(self) -> None:
+        super().__init__(Op.Label, NOTHING, [])
+        self.phis: list[Instruction] = []  # the args of each are value, block, value, block...
+        self.body: list[Instruction] = []
+        self.merge: Instruction | None = None  # an OpSelectionMerge or OpLoopMerge
+        self.terminator = NOTHING
+        self.notes = NO_NOTES  # shared when empty: replace the list, never edit it
+        # The rest is filled in by analysis.flow, and holds until control flow changes.
+        self.index = -1  # in structured order; -1 if not even a merge instruction leads here
+        self.reachable = False
+        self.successors: list[Block] = []  # without repeats
+        self.predecessors: list[Block] = []  # likewise, and unreachable ones too
+        self.dominator: Block | None = None
+        self.tree_start = 0
+        self.tree_size = 0
+        # Headers of the innermost constructs around it. A header is outside its own.
+        self.header: Block | None = None
+        self.loop: Block | None = None
+        self.breakable: Block | None = None  # a loop or a switch
+        self.in_continue = False  # of any loop around it
+
+    def instructions(self) -> list[Instruction]:
+        """Its phis, body and terminator, in a new list."""
+        found = self.phis + self.body
+        found.append(self.terminator)
+        return found
+
+    def merge_block(self) -> Block | None:
+        return None if self.merge is None else cast(Block, self.merge.args[0])
+
+    def continue_block(self) -> Block | None:
+        merge = self.merge
+        return cast(Block, merge.args[1]) if merge is not None and len(merge.args) > 1 else None
+
+    def is_loop_header(self) -> bool:
+        return self.merge is not None and self.merge.op == Op.LoopMerge
+
+    def targets(self) -> list[Block]:
+        """Where its terminator branches, in order and with repeats."""
+        op = self.terminator.op
+        if op == Op.Branch:
+            return [cast(Block, self.terminator.args[0])]
+        if op in (Op.BranchConditional, Op.Switch):
+            return cast("list[Block]", self.terminator.args[1:])
+        return []
+
+    def dominates(self, other: Block) -> bool:
+        """An unreachable block dominates none, and none dominates it."""
+        return self.tree_start <= other.tree_start < self.tree_start + self.tree_size
+
+    def append(self, inst: Instruction) -> Instruction:
+        inst.block = self
+        self.body.append(inst)
+        return inst
+
+    def add_phi(self, type: Instruction, args: list[Instruction]) -> Instruction:
+        phi = Instruction(Op.Phi, type, args)
+        phi.block = self
+        self.phis.append(phi)
+        return phi
+
+    def end_with(self, op: int, args: list[Instruction], literals: tuple[int, ...] = ()) -> None:
+        """Give it a new terminator, at the old one's location."""
+        terminator = Instruction(op, NOTHING, args, literals)
+        terminator.block = self
+        terminator.location = self.terminator.location
+        self.terminator = terminator
+
+    def settle(self) -> None:
+        if self.notes:
+            self._move_notes_off_removed()
+        if self.phis:
+            self.phis = settled(self.phis)
+        self.body = settled(self.body)
+        resolve_args(self.terminator)
+        if self.merge is not None:
+            resolve_args(self.merge)
+
+    def _move_notes_off_removed(self) -> None:
+        survivors: dict[Instruction, Instruction] = {}
+        following = self.terminator
+        for inst in reversed(self.body):
+            if inst.forward is None:
+                following = inst
+            else:
+                survivors[inst] = following
+        for note in self.notes:
+            if note.before is not None:
+                note.before = survivors.get(note.before, note.before)
+
+
+def settled(instructions: list[Instruction]) -> list[Instruction]:
+    """Those that are neither replaced nor removed, with their operands resolved."""
+    gone = False
+    for inst in instructions:
+        if inst.forward is None:
+            resolve_args(inst)
+        else:
+            gone = True
+    return [inst for inst in instructions if inst.forward is None] if gone else instructions
+
+
+class Analysis:
+    """What a function caches about its control flow."""
+
+
+class Function(Instruction):
+    """A function, which is also its OpFunction: `type` is what it returns, `args[0]` its type."""
+
+    def __init__(
+        self, type: Instruction, args: list[Instruction], literals: tuple[int, ...]
+    ) -> None:
+        super().__init__(Op.Function, type, args, literals)
+        self.parameters: list[Instruction] = []
+        self.variables: list[Instruction] = []  # written at the start of the first block
+        self.blocks: list[Block] = []  # none if it is only declared
+        self.definition: Instruction | None = None  # its DebugFunctionDefinition
+        self.trailer: list[Instruction] = []  # non-semantic instructions after its end
+        self.analysis: Analysis | None = None
+        self.in_order = True  # whether `blocks` still has dominators first
+
+    def instructions(self) -> list[Instruction]:
+        """Its variables and the instructions of all its blocks, in a new list."""
+        found = self.variables.copy()
+        for block in self.blocks:
+            if block.phis:
+                found.extend(block.phis)
+            found.extend(block.body)
+            found.append(block.terminator)
+        return found
+
+    def new_block(self) -> Block:
+        """An empty block. It finds its place in the order when control flow is next analysed."""
+        block = Block()
+        self.blocks.append(block)
+        self.control_changed()
+        return block
+
+    def add_variable(self, variable: Instruction) -> Instruction:
+        variable.block = self.blocks[0]
+        self.variables.append(variable)
+        return variable
+
+    def control_changed(self) -> None:
+        """Call this after any edit of an edge or a merge instruction."""
+        self.analysis = None
+        self.in_order = False
+
+    def settle(self) -> None:
+        """Carry out all replacements and removals, of blocks too."""
+        self.variables = settled(self.variables)
+        self.blocks = [block for block in self.blocks if block.forward is None]
+        for block in self.blocks:
+            block.settle()
