@@ -1,0 +1,1 @@
+"""Facts about a module: control flow, effects, memory and calls."""

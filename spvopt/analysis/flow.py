@@ -1,0 +1,182 @@
+"""Control flow: structured order, edges, dominators and constructs.
+
+The results are fields of each Block, and hold until `Function.control_changed`.
+"""
+
+from __future__ import annotations
+
+from typing import Final, cast
+
+from spvopt.analysis.dominators import DominatorTree
+from spvopt.ir.core import Analysis, Block, Function
+from spvopt.spec.opcodes import Op
+
+_UNSEEN: Final = -1
+_SEEN: Final = -2
+
+
+class Flow(Analysis):
+    def __init__(self, order: list[Block], reducible: bool) -> None:
+        # Reverse postorder, counting merge blocks and continue targets as successors. So a
+        # construct is a run of blocks, with its continue construct last and its merge next.
+        self.order = order
+        self.reducible = reducible  # every cycle goes through a block that dominates it
+
+    def construct(self, header: Block) -> list[Block]:
+        """The blocks from a header up to, but without, its merge block."""
+        merge = header.merge_block()
+        assert merge is not None
+        return self.order[header.index : merge.index]
+
+
+def flow_of(function: Function) -> Flow:
+    """The analysis of a settled function with a body. After an edit it also sorts the blocks."""
+    if function.analysis is not None:
+        return cast(Flow, function.analysis)
+    for block in function.blocks:
+        _reset(block)
+    order = _structured_order(function.blocks[0])
+    everything = order
+    if len(order) < len(function.blocks):
+        everything = order + [block for block in function.blocks if block.index < 0]
+    for block in everything:
+        for target in block.targets():
+            predecessors = target.predecessors
+            if not predecessors or predecessors[-1] is not block:
+                predecessors.append(block)
+                block.successors.append(target)
+    reducible = _dominators_in_one_pass(order)
+    if not reducible:
+        _dominators_by_iteration(order)
+    if not function.in_order:
+        function.blocks = everything.copy()
+        function.in_order = True
+    flow = function.analysis = Flow(order, reducible)
+    return flow
+
+
+def contains(header: Block, block: Block) -> bool:
+    """Whether a block is the header of a construct or inside it."""
+    merge = header.merge_block()
+    return merge is not None and header.index <= block.index < merge.index
+
+
+def back_edge_block(loop: Block) -> Block | None:
+    """The block that branches back to a loop's header."""
+    for predecessor in loop.predecessors:
+        if predecessor.index >= loop.index:
+            return predecessor
+    return None
+
+
+def common_dominator(first: Block, second: Block) -> Block:
+    """Of two reachable blocks."""
+    while first is not second:
+        if first.index > second.index:
+            first = cast(Block, first.dominator)
+        else:
+            second = cast(Block, second.dominator)
+    return first
+
+
+def _reset(block: Block) -> None:
+    block.index = _UNSEEN
+    block.reachable = block.in_continue = False
+    block.successors = []
+    block.predecessors = []
+    block.dominator = block.header = block.loop = block.breakable = None
+    block.tree_start = -1
+    block.tree_size = 0
+
+
+def _structured_order(entry: Block) -> list[Block]:
+    """Also finds each block's constructs: an exit is always seen first from its own header."""
+    order: list[Block] = []
+    entry.index = _SEEN
+    path = [entry]
+    unvisited = [_structured_successors(entry)]
+    while path:
+        block, pending = path[-1], unvisited[-1]
+        if not pending:
+            order.append(path.pop())
+            unvisited.pop()
+            continue
+        target = pending.pop()
+        if target.index != _UNSEEN:
+            continue
+        target.index = _SEEN
+        target.header = block.header
+        target.loop = block.loop
+        target.breakable = block.breakable
+        target.in_continue = block.in_continue
+        merge = block.merge
+        if merge is not None and target is not merge.args[0]:
+            target.header = block
+            if merge.op == Op.LoopMerge:
+                target.loop = target.breakable = block
+                target.in_continue = block.in_continue or target is merge.args[1]
+            elif block.terminator.op == Op.Switch:
+                target.breakable = block
+        path.append(target)
+        unvisited.append(_structured_successors(target))
+    order.reverse()
+    for index in range(len(order)):
+        order[index].index = index
+    return order
+
+
+def _structured_successors(block: Block) -> list[Block]:
+    """The last is visited first, and so comes last in the order."""
+    targets = block.targets()
+    merge = block.merge
+    if merge is not None:
+        if merge.op == Op.LoopMerge:
+            targets.append(cast(Block, merge.args[1]))
+        targets.append(cast(Block, merge.args[0]))
+    return targets
+
+
+def _dominators_in_one_pass(order: list[Block]) -> bool:
+    """Forward edges decide everything if each backward edge goes to a dominator. True if so."""
+    order[0].reachable = True
+    for block in order:
+        dominator: Block | None = None
+        for predecessor in reversed(block.predecessors):
+            if predecessor.reachable and predecessor.index < block.index:
+                dominator = (
+                    predecessor if dominator is None else common_dominator(dominator, predecessor)
+                )
+        if dominator is not None:
+            block.dominator = dominator
+            block.reachable = True
+    for block in reversed(order):
+        if block.reachable:
+            block.tree_size += 1
+            if block.dominator is not None:
+                block.dominator.tree_size += block.tree_size
+    free = [0] * len(order)
+    for block in order:
+        if block.reachable:
+            block.tree_start = 0
+            if block.dominator is not None:
+                block.tree_start = free[block.dominator.index]
+                free[block.dominator.index] += block.tree_size
+            free[block.index] = block.tree_start + 1
+    for block in order:
+        for successor in block.successors:
+            if (
+                successor.index <= block.index
+                and block.reachable
+                and not successor.dominates(block)
+            ):
+                return False
+    return True
+
+
+def _dominators_by_iteration(order: list[Block]) -> None:
+    tree = DominatorTree([[target.index for target in block.successors] for block in order])
+    for index, block in enumerate(order):
+        block.reachable = tree.start[index] >= 0
+        block.dominator = order[tree.parent[index]] if tree.parent[index] >= 0 else None
+        block.tree_start = tree.start[index]
+        block.tree_size = tree.size[index]

@@ -1,0 +1,1 @@
+"""Running passes: the flag parser, the pass manager and `optimize`."""

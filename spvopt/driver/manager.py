@@ -1,0 +1,84 @@
+"""Runs steps on a module."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from spvopt.errors import Error, InternalError
+from spvopt.ir.core import Function
+from spvopt.ir.module import Module
+from spvopt.passes.context import Context
+from spvopt.passes.entry import FUNCTION, PIPELINE, Pipeline, Step, load
+from spvopt.passes.finish import finish_function, finish_module
+
+
+class Observer:
+    """Watches a run, and changes nothing. It sees each step inside a level by itself."""
+
+    def before(self, name: str, module: Module) -> None:
+        """A step is about to run."""
+
+    def after(self, name: str, module: Module, changed: bool) -> None:
+        """A step has run. The module is finished, so it can be written."""
+
+
+class Manager:
+    def __init__(self, context: Context, observers: Sequence[Observer] = ()) -> None:
+        self.context = context
+        self.observers = observers
+        # For each function, the steps that have found nothing to do since it last changed.
+        self._idle: dict[Function, set[Step]] = {}
+
+    def run(self, steps: Sequence[Step | Pipeline], level: str = "") -> bool:
+        """Whether any step changed anything."""
+        changed = False
+        for step in steps:
+            if isinstance(step, Pipeline):
+                changed |= self._repeat(step, level)
+            elif step.scope == PIPELINE:
+                changed |= self._repeat(load(step.engine), level or step.name)
+            else:
+                changed |= self._observed(step, f"{level}/{step.name}" if level else step.name)
+        return changed
+
+    def _repeat(self, pipeline: Pipeline, level: str) -> bool:
+        rounds = 0
+        while rounds < pipeline.rounds and self.run(pipeline.steps, level):
+            rounds += 1
+        return rounds > 0
+
+    def _observed(self, step: Step, name: str) -> bool:
+        module = self.context.module
+        for observer in self.observers:
+            observer.before(name, module)
+        try:
+            changed = step.should_run(module) and self._apply(step)
+        except Error as error:
+            raise type(error)(f"{name}: {error}") from None
+        except Exception as fault:
+            raise InternalError(f"{name} failed: {type(fault).__name__}: {fault}") from fault
+        for observer in self.observers:
+            observer.after(name, module, changed)
+        return changed
+
+    def _apply(self, step: Step) -> bool:
+        context, engine = self.context, load(step.engine)
+        if step.scope != FUNCTION:
+            if not engine(context.module, context, *step.settings):
+                return False
+            finish_module(context.module)
+            context.globals_changed()
+            self._idle.clear()
+            return True
+        changed = False
+        for function in context.module.bodies():
+            idle = self._idle.setdefault(function, set())
+            if step in idle:
+                continue
+            if engine(function, context, *step.settings):
+                finish_function(context.module, function)
+                idle.clear()
+                changed = True
+            else:
+                idle.add(step)
+        return changed

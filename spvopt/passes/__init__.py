@@ -1,0 +1,1 @@
+"""The passes, in folders by topic. Each folder lists its flags in its `PASSES`."""

@@ -1,0 +1,5 @@
+"""Passes that remove what nothing needs."""
+
+from spvopt.passes.entry import Pass
+
+PASSES: list[Pass] = []

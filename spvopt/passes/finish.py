@@ -1,0 +1,55 @@
+"""What follows every change, so that no pass has to remember it."""
+
+from __future__ import annotations
+
+from spvopt.analysis.flow import flow_of
+from spvopt.binary.writer import write_stream
+from spvopt.ir.clone import copy_of
+from spvopt.ir.core import Block, Function, Instruction
+from spvopt.ir.flatten import flatten
+from spvopt.ir.module import Module
+from spvopt.spec.environments import DEFAULT_MAX_ID_BOUND
+from spvopt.spec.opcodes import Op
+
+
+def finish_function(module: Module, function: Function) -> None:
+    function.settle()
+    _restore_form(module, function)
+
+
+def finish_module(module: Module) -> None:
+    module.settle()
+    for function in module.bodies():
+        _restore_form(module, function)
+
+
+def write_module(module: Module, max_bound: int = DEFAULT_MAX_ID_BOUND) -> bytes:
+    """The binary of a finished module. Writing changes nothing that is written later."""
+    for function in module.bodies():
+        if any(block.notes for block in function.blocks):
+            flow_of(function)
+    return write_stream(flatten(module), max_bound)
+
+
+def _restore_form(module: Module, function: Function) -> None:
+    if not function.in_order:
+        flow_of(function)
+    if module.types.find(Op.TypeSampler, []) is not None:
+        for block in function.blocks:
+            _localize_sampled_images(block)
+
+
+def _localize_sampled_images(block: Block) -> None:
+    """An OpSampledImage must stand in the block of its users: repeat any that is elsewhere."""
+    repeated: dict[Instruction, Instruction] = {}
+    body: list[Instruction] = []
+    for inst in block.body:
+        for index, arg in enumerate(inst.args):
+            if arg.op == Op.SampledImage and arg.block is not block:
+                if arg not in repeated:
+                    repeated[arg] = copy_of(arg)
+                    repeated[arg].block = block
+                    body.append(repeated[arg])
+                inst.args[index] = repeated[arg]
+        body.append(inst)
+    block.body = body

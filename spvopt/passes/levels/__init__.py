@@ -1,0 +1,5 @@
+"""The optimization levels."""
+
+from spvopt.passes.entry import Pass
+
+PASSES: list[Pass] = []

@@ -1,0 +1,5 @@
+"""Passes on loops."""
+
+from spvopt.passes.entry import Pass
+
+PASSES: list[Pass] = []

@@ -1,0 +1,21 @@
+"""Which rules apply."""
+
+from __future__ import annotations
+
+from spvopt.spec.environments import DEFAULT_MAX_ID_BOUND, Environment
+
+
+class ValidatorOptions:
+    """Each attribute is the flag of the same name."""
+
+    def __init__(self) -> None:
+        self.target_env = Environment()
+        self.max_id_bound = DEFAULT_MAX_ID_BOUND
+        self.relax_block_layout = False
+        self.uniform_buffer_standard_layout = False
+        self.scalar_block_layout = False
+        self.workgroup_scalar_block_layout = False
+        self.skip_block_layout = False
+        self.relax_logical_pointer = False
+        self.relax_struct_store = False
+        self.before_hlsl_legalization = False
