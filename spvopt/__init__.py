@@ -1,6 +1,30 @@
 """A SPIR-V optimizer that takes spirv-opt's flags."""
 
-from spvopt.driver.run import optimize
+from typing import TYPE_CHECKING
+
 from spvopt.errors import Error, InternalError
 
-__all__ = ["Error", "InternalError", "optimize"]
+__all__ = ["Error", "InternalError", "assemble", "disassemble", "optimize"]
+__version__ = "0.1.0"
+
+# Loaded on first use: every start of the command passes through this file.
+_HOMES = {
+    "assemble": "spvopt.text.assembler",
+    "disassemble": "spvopt.text.disassembler",
+    "optimize": "spvopt.driver.api",
+}
+
+if TYPE_CHECKING:
+    from spvopt.driver.api import optimize
+    from spvopt.text.assembler import assemble
+    from spvopt.text.disassembler import disassemble
+else:
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module 'spvopt' has no attribute {name!r}")
+        globals()[name] = getattr(__import__(_HOMES[name], fromlist=[name]), name)
+        return globals()[name]
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -3,38 +3,125 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Sequence
 
-from spvopt.binary.reader import module_of, read_stream
+from spvopt.binary.reader import is_binary, module_of, read_stream
 from spvopt.binary.writer import write_stream
-from spvopt.driver.manager import Manager
-from spvopt.errors import UsageError
-from spvopt.passes.context import Context, PassOptions
-from spvopt.passes.entry import Step
+from spvopt.driver.manager import Manager, Observer
+from spvopt.driver.request import Request
+from spvopt.errors import Error, InternalError, UnsupportedError
+from spvopt.passes.context import Context
 from spvopt.passes.finish import write_module
-from spvopt.passes.registry import find_pass
-from spvopt.validate.validator import validate
 
 
-def optimize(data: bytes, flags: Sequence[str] = ("-O",)) -> bytes:
-    options = PassOptions()
-    steps: list[Step] = []
-    for flag in flags:
-        name, equals, value = flag.partition("=")
-        entry = find_pass(name)
-        if entry is None:
-            raise UsageError(f"unknown flag {name}")
-        steps.append(entry.step(value if equals else None))
+class Result:
+    def __init__(self, output: bytes, warnings: list[str]) -> None:
+        self.output = output
+        self.warnings = warnings
+
+
+class Watcher(Observer):
+    """An observer that a flag adds to a run. To stop the run, raise Error or InternalError."""
+
+    def __init__(self, context: Context, original: bytes, value: str) -> None:
+        self.context = context  # has the module, the options and `warn`
+        self.original = original  # the input, as a binary
+        self.value = value  # of the flag, if it takes one
+        self.start()
+
+    def start(self) -> None:
+        """The input is read and validated, and no step has run."""
+
+    def finish(self, output: bytes) -> None:
+        """All steps have run. `output` is the binary, which is not yet written."""
+
+    def binary(self) -> bytes:
+        """The module as it is now."""
+        return write_module(self.context.module, self.context.options.validator.max_id_bound)
+
+
+def run(request: Request, data: bytes, name: str = "") -> Result:
+    """Optimize a binary, a hex list or assembly. Refusals start with `name`, if there is one."""
     collecting = gc.isenabled()
-    gc.disable()
+    gc.disable()  # a module is one large cycle, which the collector would walk again and again
     try:
-        stream = read_stream(data)
-        module = module_of(stream, data)
-        validate(stream, module, options.validator)
-        if Manager(Context(module, options)).run(steps):
-            return write_module(module, options.validator.max_id_bound)
-        # The stream still has the markers and the order that the module does not keep.
-        return write_stream(stream)
+        binary = as_binary(data, name)
+        try:
+            return _run(request, binary)
+        except Error as error:
+            raise type(error)(f"{name}: {error}" if name else str(error)) from None
+    except (Error, InternalError, OSError, MemoryError):
+        raise
+    except Exception as fault:
+        raise InternalError(f"{type(fault).__name__}: {fault}") from fault
     finally:
         if collecting:
             gc.enable()
+
+
+def as_binary(data: bytes, name: str) -> bytes:
+    if is_binary(data):
+        return data
+    from spvopt.text.input import to_binary
+
+    return to_binary(data, name or "<input>")
+
+
+def _run(request: Request, binary: bytes) -> Result:
+    try:
+        result = _transform(request, binary)
+    except UnsupportedError as error:
+        if request.assembly:
+            raise
+        if not request.copy_unsupported:
+            raise UnsupportedError(f"{error}; --copy-unsupported writes it unchanged") from None
+        return Result(binary, [f"copied unchanged: {error}"])
+    except Error:
+        raise
+    except Exception:
+        if request.skip_validation:
+            _blame_input(request, binary)
+        raise
+    if request.assembly:
+        from spvopt.text.disassembler import disassemble
+
+        result.output = disassemble(result.output).encode(errors="surrogateescape")
+    return result
+
+
+def _transform(request: Request, binary: bytes) -> Result:
+    rules = request.options.validator
+    stream = read_stream(binary)
+    module = module_of(stream, binary)
+    if not request.skip_validation:
+        from spvopt.validate.validator import validate
+
+        validate(stream, module, rules)
+    context = Context(module, request.options)
+    watchers = [
+        _watcher_class(reference)(context, binary, value)
+        for reference, value in request.watchers.items()
+    ]
+    if Manager(context, watchers).run(request.steps):
+        output = write_module(module, rules.max_id_bound)
+    else:
+        # The stream still has the markers and the order that the module does not keep.
+        output = write_stream(stream, rules.max_id_bound)
+    for watcher in watchers:
+        watcher.finish(output)
+    return Result(output, context.warnings)
+
+
+def _watcher_class(reference: str) -> type[Watcher]:
+    path, _, name = f"spvopt.driver.{reference}".partition(":")
+    found: type[Watcher] = getattr(__import__(path, fromlist=[name]), name)
+    return found
+
+
+def _blame_input(request: Request, binary: bytes) -> None:
+    """Passes assume a valid module, so a fault on an invalid one is not theirs."""
+    from spvopt.validate.validator import validate_binary
+
+    try:
+        validate_binary(binary, request.options.validator)
+    except Error as error:
+        raise Error(f"the input is invalid, and could not be optimized: {error}") from None

@@ -1,0 +1,164 @@
+"""Every flag that is not a pass. The parser, --help, completion and the docs all read this."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final
+
+from spvopt.driver.request import Request
+from spvopt.errors import UsageError
+from spvopt.passes.entry import whole_number
+from spvopt.spec.environments import DEFAULT_MAX_ID_BOUND, Environment
+
+Action = Callable[[Request, str], None]
+
+
+class Option:
+    """`apply` gets the value, and raises ValueError, with the reason, if that is bad."""
+
+    def __init__(
+        self, name: str, help: str, apply: Action, form: str = "", aliases: tuple[str, ...] = ()
+    ) -> None:
+        self.name = name
+        self.help = help
+        self.apply = apply
+        self.form = form  # of its value, as help shows it; a switch has none
+        self.aliases = aliases
+
+
+def _switch(name: str, help: str, holder: Callable[[Request], object]) -> Option:
+    """Sets the attribute that is named after the flag."""
+    attribute = name[2:].replace("-", "_")
+    return Option(name, help, lambda request, _: setattr(holder(request), attribute, True))
+
+
+def _for_run(name: str, help: str) -> Option:
+    return _switch(name, help, lambda request: request)
+
+
+def _for_passes(name: str, help: str) -> Option:
+    return _switch(name, help, lambda request: request.options)
+
+
+def _for_validator(name: str, help: str) -> Option:
+    return _switch(name, help, lambda request: request.options.validator)
+
+
+def _watched(name: str, help: str, watcher: str, form: str = "") -> Option:
+    """Adds a Watcher to the run. `watcher` is its `file:Class` under spvopt.driver."""
+    return Option(name, help, lambda request, text: request.watchers.update({watcher: text}), form)
+
+
+def _query(name: str, help: str, *aliases: str) -> Option:
+    return Option(name, help, lambda request, _: setattr(request, "query", name[2:]), "", aliases)
+
+
+def _set_output(request: Request, text: str) -> None:
+    if request.output is not None:
+        raise UsageError(f"-o is given twice: {request.output!r} and {text!r}")
+    request.output = text
+
+
+def _set_assembly(request: Request, _: str) -> None:
+    request.assembly = True
+
+
+def _read_config(request: Request, text: str) -> None:
+    from spvopt.driver.config import parse_config
+
+    parse_config(request, text)
+
+
+def _set_target_env(request: Request, text: str) -> None:
+    request.options.validator.target_env = Environment(text)
+
+
+def _set_max_id_bound(request: Request, text: str) -> None:
+    bound = int(text, 16) if text[:2] in ("0x", "0X") else whole_number(text)
+    if not DEFAULT_MAX_ID_BOUND <= bound < 1 << 32:
+        raise ValueError(f"not between 0x{DEFAULT_MAX_ID_BOUND:X} and 0xFFFFFFFF")
+    request.options.validator.max_id_bound = bound
+
+
+def _set_peeling_threshold(request: Request, text: str) -> None:
+    request.options.loop_peeling_threshold = whole_number(text)
+    if not request.options.loop_peeling_threshold:
+        raise ValueError("not above zero")
+
+
+# fmt: off
+OUTPUT: Final = Option("-o", "Write the result here; - is standard output.", _set_output, "<file>")
+CONFIG: Final = Option(
+    "-Oconfig", "Read more arguments from a file, as if they stood here.", _read_config, "<file>"
+)
+
+OPTIONS: Final = {
+    "Input and output": [
+        OUTPUT,
+        Option("-S", "Write assembly text instead of a binary.", _set_assembly),
+        CONFIG,
+        _for_run("--copy-unsupported",
+                 "Write a module that is newer than spvopt's grammar through unchanged, with a "
+                 "warning, instead of refusing it."),
+        _query("--help", "Show the flags.", "-h"),
+        _query("--version", "Show the version, whether it is compiled, and the grammar's version."),
+    ],
+    "Options for all passes": [
+        _for_passes("--preserve-bindings", "Keep every resource that has a binding, even unused."),
+        _for_passes("--preserve-interface", "Keep every input and output variable, even unused."),
+        _for_passes("--preserve-spec-constants",
+                    "Keep every specialization constant, even unused."),
+        _for_passes("--strict-float",
+                    "Allow only floating-point rewrites that keep every bit of the result."),
+        Option("--loop-peeling-threshold",
+               "The most instructions that --loop-peeling may add for one loop (1000).",
+               _set_peeling_threshold, "<n>"),
+    ],
+    "Validation": [
+        Option("--target-env",
+               "Hold the module to an environment's rules and SPIR-V version, such as vulkan1.3, "
+               "spv1.5, opencl2.2 or opengl4.5 (spv1.6).",
+               _set_target_env, "<env>"),
+        Option("--max-id-bound", "Raise the limit on the id bound (0x3FFFFF).",
+               _set_max_id_bound, "<n>"),
+        _for_run("--skip-validation", "Do not validate the input."),
+        _watched("--validate-after-all",
+                 "Validate the module after each pass, and name the pass that breaks it.",
+                 "watchers:ValidateAfterAll"),
+        _for_validator("--relax-block-layout",
+                       "Allow the vector offsets of VK_KHR_relaxed_block_layout."),
+        _for_validator("--uniform-buffer-standard-layout",
+                       "Allow the std430 layout in uniform buffers."),
+        _for_validator("--scalar-block-layout", "Allow the layout of VK_EXT_scalar_block_layout."),
+        _for_validator("--workgroup-scalar-block-layout",
+                       "Allow the scalar layout in Workgroup blocks."),
+        _for_validator("--skip-block-layout", "Do not check the layout of blocks."),
+        _for_validator("--relax-logical-pointer",
+                       "Allow variables that hold pointers, and functions that return them, "
+                       "with logical addressing."),
+        _for_validator("--relax-struct-store",
+                       "Allow a store of one struct type to another of the same layout."),
+        _for_validator("--before-hlsl-legalization",
+                       "Allow what an HLSL compiler emits before --legalize-hlsl, which implies "
+                       "this flag."),
+    ],
+    "Watching a run": [
+        _watched("--stats", "Print the instructions and bytes before and after each pass.",
+                 "watchers:Statistics"),
+        _watched("--time-report", "Print the time and memory that each pass takes.",
+                 "watchers:TimeReport"),
+        _watched("--print-all", "Print the assembly before each pass and after the last.",
+                 "watchers:PrintAll"),
+    ],
+}
+# fmt: on
+
+# Passes that switch an option on.
+IMPLIED: Final = {"--legalize-hlsl": "--before-hlsl-legalization"}
+
+OPTIONS_BY_NAME: Final = {
+    name: option
+    for group in OPTIONS.values()
+    for option in group
+    for name in (option.name, *option.aliases)
+}
