@@ -1,0 +1,1 @@
+"""The value of each operation on concrete operands: folding and the interpreter share it."""
