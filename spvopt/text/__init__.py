@@ -1,0 +1,1 @@
+"""Assembly text, in the syntax of spirv-as and spirv-dis."""

@@ -1,0 +1,104 @@
+"""One instruction as a line of assembly."""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from spvopt.ir.core import Instruction
+from spvopt.ir.operands import Field, fields_of, number_type
+from spvopt.ir.stream import Stream
+from spvopt.spec import layout as forms
+from spvopt.spec.classes import enumerant_name, opcode_name
+from spvopt.spec.layout import extended_set, layout_of
+from spvopt.spec.opcodes import GLSL_BASE
+from spvopt.spec.strings import unpack_string
+from spvopt.text.naming import Names
+from spvopt.text.numbers import FLOAT, immediates, number_format
+from spvopt.text.tokens import string_token
+
+# Parameters of ANSI's "select graphic rendition".
+RESULT_COLOUR: Final = "34"
+ID_COLOUR: Final = "33"
+NUMBER_COLOUR: Final = "31"
+STRING_COLOUR: Final = "32"
+COMMENT_COLOUR: Final = "90"
+_CONTROL_CHARACTER: Final = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\udc80-\udc9f]")
+
+
+class Printer:
+    """Formats instructions of `stream`. Making one walks the stream, so keep it for many lines."""
+
+    def __init__(
+        self, stream: Stream, *, raw_ids: bool = False, renumber: bool = False, colour: bool = False
+    ) -> None:
+        self._stream = stream
+        self._names = Names(stream, not raw_ids, renumber)
+        self._colour = colour
+
+    def name(self, inst: Instruction) -> str:
+        """Such as `%float_1`."""
+        return "%" + self._names.of(inst)
+
+    def line(self, inst: Instruction) -> str:
+        """Such as `%7 = OpFAdd %float %x %float_1`."""
+        return self.assignment(inst) + self.operation(inst)
+
+    def assignment(self, inst: Instruction) -> str:
+        """What precedes the opcode."""
+        if not layout_of(inst.op).has_result:
+            return ""
+        return self.paint(self.name(inst), RESULT_COLOUR) + " = "
+
+    def operation(self, inst: Instruction) -> str:
+        """The opcode and its operands."""
+        parts = [opcode_name(inst.op)]
+        if layout_of(inst.op).has_type:
+            parts.append(self._use(inst.type))
+        if inst.op >= GLSL_BASE:
+            imported = self._stream.other_glsl_imports.get(inst) or self._stream.glsl_import
+            assert imported is not None
+            parts = ["OpExtInst", parts[1], self._use(imported), parts[0]]
+        return " ".join(parts + self.operands(inst))
+
+    def operands(self, inst: Instruction) -> list[str]:
+        """Those after the result type and id."""
+        if not inst.literals:
+            return [self._use(arg) for arg in inst.args]
+        return [
+            self._literal(inst, field) if field.arg is None else self._use(field.arg)
+            for field in fields_of(inst)
+        ]
+
+    def paint(self, text: str, colour: str) -> str:
+        if not self._colour:
+            return text
+        # Coloured text is for a terminal, which must not obey what a module's strings hold.
+        shown = _CONTROL_CHARACTER.sub("\ufffd", text)
+        return f"\x1b[{colour}m{shown}\x1b[0m"
+
+    def _use(self, inst: Instruction) -> str:
+        return self.paint(self.name(inst), ID_COLOUR)
+
+    def _literal(self, inst: Instruction, field: Field) -> str:
+        kind, words = field.operand.kind, field.words
+        match field.operand.form:
+            case forms.ENUM:
+                return enumerant_name(kind, words[0])
+            case forms.MASK:
+                bits = [1 << bit for bit in range(words[0].bit_length()) if words[0] >> bit & 1]
+                return "|".join(enumerant_name(kind, bit) for bit in bits or [0])
+            case forms.STRING:
+                return self.paint(string_token(unpack_string(words)), STRING_COLOUR)
+            case forms.SPEC_OPCODE:
+                return opcode_name(words[0]).removeprefix("Op")
+            case forms.EXTENDED_OPCODE:
+                known = extended_set(unpack_string(inst.args[0].literals)) or {}
+                return known[words[0]][0] if words[0] in known else str(words[0])
+            case forms.NUMBER:
+                type = number_type(inst)
+                format = number_format(type.op, type.literals)
+                text = format.spell(words) if format else immediates(words)
+            case _:
+                text = FLOAT.spell(words) if kind == "LiteralFloat" else str(words[0])
+        return self.paint(text, NUMBER_COLOUR)
