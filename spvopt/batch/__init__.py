@@ -1,0 +1,1 @@
+"""Optimizing many files with the same flags."""

@@ -1,0 +1,104 @@
+"""From sources to jobs. Nothing is written before the whole plan is known to be sound."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatch
+from typing import NamedTuple
+
+from spvopt.driver.files import failure, read_file, read_lines
+from spvopt.errors import Error
+
+
+class Item(NamedTuple):
+    input: str
+    output: str
+
+
+class Job(NamedTuple):
+    """Files with the same content, which is optimized once."""
+
+    items: list[Item]
+    size: int
+
+    @property
+    def path(self) -> str:
+        return self.items[0].input
+
+
+def find_items(sources: Sequence[str], out_dir: str | None, patterns: Sequence[str]) -> list[Item]:
+    """Each input with its output, which is the input itself if there is no `out_dir`."""
+    if out_dir is not None and os.path.lexists(out_dir) and not os.path.isdir(out_dir):
+        raise Error(f"{out_dir} is not a folder")
+    by_output: dict[str, Item] = {}
+    readers: dict[str, Item] = {}
+    for source in _without_lists(sources):
+        for path, relative in _files_of(source, patterns, out_dir):
+            item = Item(path, path if out_dir is None else os.path.join(out_dir, relative))
+            real = os.path.realpath(path)
+            readers[real] = item
+            other = by_output.setdefault(os.path.realpath(item.output), item)
+            if other is not item and os.path.realpath(other.input) != real:
+                raise Error(f"{other.input} and {path} would both be written to {item.output}")
+    for output, item in by_output.items():
+        if output in readers and os.path.realpath(item.input) != output:
+            raise Error(
+                f"{item.input} would be written over another input, {readers[output].input}"
+            )
+    if not by_output:
+        raise Error(f"found no {' or '.join(patterns)} in {', '.join(sources)}")
+    return list(by_output.values())
+
+
+def make_jobs(items: Sequence[Item]) -> list[Job]:
+    """The largest come first, so that none is left to run alone at the end."""
+    sizes = [os.path.getsize(item.input) if os.path.isfile(item.input) else 0 for item in items]
+    shared = Counter(sizes)
+    jobs: dict[bytes | Item, Job] = {}
+    for item, size in zip(items, sizes, strict=True):
+        digest = _digest(item.input) if size and shared[size] > 1 else None
+        jobs.setdefault(digest or item, Job([], size)).items.append(item)
+    return sorted(jobs.values(), key=lambda job: -job.size)
+
+
+def _digest(path: str) -> bytes | None:
+    try:
+        return hashlib.sha256(read_file(path)).digest()
+    except Error:
+        return None  # reported when its job runs
+
+
+def _without_lists(sources: Sequence[str]) -> Iterator[str]:
+    for source in sources:
+        if not source.startswith("@"):
+            yield source
+            continue
+        for line in map(str.strip, read_lines(source[1:])):
+            if line and not line.startswith("#"):
+                yield line[1:-1] if len(line) > 2 and line[0] == line[-1] == '"' else line
+
+
+def _files_of(
+    source: str, patterns: Sequence[str], out_dir: str | None
+) -> Iterator[tuple[str, str]]:
+    """Each file's path, and its place under the output folder."""
+    if not os.path.isdir(source):
+        yield source, os.path.basename(source.rstrip(os.sep))
+        return
+    # An output folder inside the source holds the results of an earlier run.
+    skipped = out_dir and os.path.realpath(out_dir)
+    for folder, folders, names in os.walk(source, onerror=_refuse_folder):
+        folders[:] = sorted(
+            name for name in folders if os.path.realpath(os.path.join(folder, name)) != skipped
+        )
+        relative = os.path.relpath(folder, source)
+        for name in sorted(names):
+            if any(fnmatch(name.lower(), pattern.lower()) for pattern in patterns):
+                yield os.path.join(folder, name), os.path.normpath(os.path.join(relative, name))
+
+
+def _refuse_folder(error: OSError) -> None:
+    raise failure("read", error.filename, error)

@@ -1,0 +1,113 @@
+"""A process that optimizes one file after another. A crash or a hang costs only that file."""
+
+from __future__ import annotations
+
+import contextlib
+import marshal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any, Final
+
+from spvopt.batch.serve import Outcome
+
+# The worker takes this process's import path, so both run the same copy of spvopt.
+_PROGRAM: Final = """\
+import marshal, sys
+sys.path[:], flags = marshal.load(sys.stdin.buffer)
+from spvopt.batch.serve import serve
+serve(flags)
+"""
+
+
+class Worker:
+    """One thread at a time calls `optimize`; any may call `stop`."""
+
+    def __init__(self, flags: Sequence[str], timeout: float | None) -> None:
+        self._flags = list(flags)
+        self._timeout = timeout
+        self._process: subprocess.Popen[bytes] | None = None
+        self._stopped = False
+        self._starting = threading.Lock()
+
+    def optimize(self, name: str, data: bytes) -> Outcome:
+        expired = threading.Event()
+        started = time.perf_counter()
+        try:
+            process = self._process or self._start()
+            started = time.perf_counter()
+            with _deadline(process, self._timeout, expired):
+                outcome = Outcome(*_exchange(process, (name, data)))
+            if expired.is_set():  # killed just after it answered
+                self.close()
+        except (EOFError, OSError) as error:
+            status = self.close()
+            if expired.is_set():
+                reason = f"not finished after {self._timeout:g} s"
+            elif status is None:
+                reason = f"cannot start a worker: {error}"
+            else:
+                how = f"signal {-status}" if status < 0 else f"exit status {status}"
+                reason = f"the worker died ({how})"
+            outcome = Outcome(error=f"{name}: {reason}")
+        return outcome._replace(size=len(data), seconds=time.perf_counter() - started)
+
+    def stop(self) -> None:
+        """Cut the current file short, and take no more."""
+        with self._starting:
+            self._stopped = True
+            if (process := self._process) is not None:
+                process.kill()
+
+    def close(self) -> int | None:
+        """End the process, if there is one, and return its exit status."""
+        process, self._process = self._process, None
+        if process is None:
+            return None
+        process.kill()
+        with contextlib.suppress(OSError), process:  # closes the pipes and waits
+            pass
+        return process.returncode
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        with self._starting:
+            if self._stopped:
+                raise OSError("the batch was stopped")
+            process = self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _PROGRAM],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,  # on Ctrl-C, each would print a traceback
+            )
+        _exchange(process, ([str(entry) for entry in sys.path], self._flags))
+        return process
+
+
+def _exchange(process: subprocess.Popen[bytes], message: Any) -> Any:
+    assert process.stdin is not None and process.stdout is not None
+    process.stdin.write(marshal.dumps(message))
+    process.stdin.flush()
+    return marshal.load(process.stdout)
+
+
+@contextlib.contextmanager
+def _deadline(
+    process: subprocess.Popen[bytes], seconds: float | None, expired: threading.Event
+) -> Iterator[None]:
+    if seconds is None:
+        yield
+        return
+
+    def expire() -> None:
+        expired.set()
+        process.kill()
+
+    timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), expire)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()

@@ -1,0 +1,167 @@
+"""spvopt batch"""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+import sys
+import time
+from collections.abc import Iterator, Sequence
+
+import click
+
+from spvopt.batch.local import available_cores, run_locally
+from spvopt.batch.plan import Job, find_items, make_jobs
+from spvopt.batch.results import Record, save
+from spvopt.batch.serve import Outcome
+from spvopt.cli.files import say, write_output
+from spvopt.driver.flags import parse_next
+from spvopt.driver.request import Request
+from spvopt.errors import UsageError
+
+
+class _WithOptimizerFlags(click.Command):
+    """Gives click its own options only. The rest is ordered, and goes to the optimizer's parser."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [option for option in self.get_params(ctx) if isinstance(option, click.Option)]
+        takes_value = {name: not option.is_flag for option in options for name in option.opts}
+        ctx.obj = Request()
+        own: list[str] = []
+        words = iter(args)
+        for word in words:
+            if word.partition("=")[0] in takes_value or word.startswith("-j"):
+                own.append(word.replace("=", "", 1) if word.startswith("-j=") else word)
+                if takes_value.get(word) and (value := next(words, None)) is not None:
+                    own.append(value)
+            else:
+                parse_next(ctx.obj, word, words)
+        return super().parse_args(ctx, own)
+
+
+@click.command(cls=_WithOptimizerFlags, options_metavar="[FLAGS] SOURCE... [OPTIONS]")
+@click.option("--out-dir", metavar="DIR", help="Write the results here.")
+@click.option("--in-place", is_flag=True, help="Replace each input with its result.")
+@click.option(
+    "-j",
+    "--jobs",
+    "count",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Optimize this many files at once (the cores available).",
+)
+@click.option(
+    "--pattern",
+    "patterns",
+    metavar="GLOB",
+    multiple=True,
+    default=["*.spv"],
+    help="Which names to take from a folder (*.spv). May repeat.",
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(min=0, min_open=True),
+    metavar="SECONDS",
+    help="Fail a file that takes longer.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print a record for each file, as JSON.")
+@click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+@click.pass_obj
+def command(
+    request: Request,
+    out_dir: str | None,
+    in_place: bool,
+    count: int | None,
+    patterns: Sequence[str],
+    timeout: float | None,
+    as_json: bool,
+    cluster: str | None,
+) -> int:
+    """Optimize many files with the same flags.
+
+    FLAGS are those of `spvopt --help`. A SOURCE is a file, a folder, whose tree is mirrored, or
+    @LIST, a file with a source on each line. A file that fails does not stop the others, and makes
+    the exit status 1.
+    """
+    started = time.perf_counter()
+    _check_usage(request, out_dir, in_place)
+    if cluster is not None and count is not None:
+        raise UsageError("-j does not apply to --cluster, whose workers set their own threads")
+    items = find_items(request.inputs, out_dir, patterns)
+    jobs = make_jobs(items)
+    if cluster is None:
+        outcomes = run_locally(jobs, request.flags, timeout, count or available_cores())
+    else:
+        from spvopt.batch.cluster import run_on_cluster
+
+        outcomes = run_on_cluster(jobs, request.flags, timeout, cluster)
+    with _ending_on_sigterm(), contextlib.closing(outcomes):
+        records = _collect(outcomes, len(items))
+    place = {item.output: index for index, item in enumerate(items)}
+    records.sort(key=lambda record: place[record.output])
+    _report(records, time.perf_counter() - started, as_json)
+    return 0 if all(record.ok for record in records) else 1
+
+
+def _check_usage(request: Request, out_dir: str | None, in_place: bool) -> None:
+    if request.query:
+        raise UsageError(f"--{request.query} is not a flag of a batch")
+    if request.output is not None:
+        raise UsageError("-o names one file; a batch takes --out-dir or --in-place")
+    if in_place == (out_dir is not None) or out_dir == "":
+        raise UsageError("give either --out-dir DIR or --in-place")
+    if not request.inputs:
+        raise UsageError("no source: name files, folders or an @list")
+    if "-" in request.inputs:
+        raise UsageError("a batch does not read standard input; for a list there, use @/dev/stdin")
+    if any(flag.startswith("--report=") for flag in request.flags):
+        raise UsageError("--report describes one module, so a batch does not take it")
+
+
+@contextlib.contextmanager
+def _ending_on_sigterm() -> Iterator[None]:
+    """Build systems cancel with SIGTERM, which by default would leave the workers running."""
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _collect(outcomes: Iterator[tuple[Job, Outcome]], total: int) -> list[Record]:
+    records: list[Record] = []
+    hidden = not sys.stderr.isatty()
+    with click.progressbar(length=total, file=sys.stderr, hidden=hidden, show_pos=True) as bar:
+        for job, outcome in outcomes:
+            if outcome.log:
+                start = "" if hidden else "\n"
+                print(f"{start}{job.path}:\n{outcome.log}", end="", file=sys.stderr)
+            records += save(job, outcome)
+            bar.update(len(job.items))
+    return records
+
+
+def _report(records: list[Record], seconds: float, as_json: bool) -> None:
+    for record in records:
+        for message in record.warnings:
+            say("warning", f"{record.input}: {message}")
+    for record in records:
+        if not record.ok:
+            say("error", record.error)
+    done = [record for record in records if record.ok]
+    failed = len(records) - len(done)
+    before = sum(record.bytes_before for record in done)
+    after = sum(record.bytes_after or 0 for record in done)
+    summary = f"{len(done)} {'file' if len(done) == 1 else 'files'} optimized"
+    summary += f", {failed} failed" if failed else ""
+    summary += f": {before:,} bytes to {after:,} ({after / before - 1:+.1%})" if before else ""
+    print(f"{summary} in {seconds:.2f} s", file=sys.stderr)
+    if as_json:
+        import json
+
+        totals = {"files": len(records), "failed": failed, "bytes_before": before}
+        document = {
+            "files": [record._asdict() for record in records],
+            "summary": {**totals, "bytes_after": after, "seconds": round(seconds, 6)},
+        }
+        write_output("-", json.dumps(document, indent=2) + "\n")
