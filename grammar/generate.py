@@ -208,7 +208,7 @@ def requirements(grammar: Grammar) -> Iterator[str]:
         }
         return {key: need for key, need in found.items() if need != requirement({})}
 
-    yield "\n# Any one of the capabilities; any one of the extensions; the first version that has it"
+    yield "\n# Any one of the capabilities; any one of the extensions; the first version with it"
     yield "# in core, or 0; the last that has it, or 0. What needs nothing is left out. The"
     yield "# capabilities of a capability are those that it implies."
     yield "Requirement = tuple[tuple[int, ...], tuple[str, ...], int, int]"

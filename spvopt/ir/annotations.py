@@ -46,6 +46,13 @@ def undecorate(target: Instruction, kind: int) -> bool:
     return changed
 
 
+def only(decorations: list[Annotation], kind: int) -> list[Annotation]:
+    """The decorations of one kind, such as those that a new value inherits."""
+    if not decorations:
+        return decorations
+    return [decoration for decoration in decorations if decoration.kind == kind]
+
+
 def for_member(annotation: Annotation, member: int) -> Annotation:
     """The same name or decoration for another member, or with -1 for a whole target."""
     return Annotation(

@@ -132,7 +132,14 @@ class Instruction:
     def replace_with(self, value: Instruction) -> None:
         """Make every use a use of `value`, and remove this. Both take effect at the next settle."""
         self.forward = value
-        if self.decorations and (value.block is not None or value.op == Op.FunctionParameter):
+        if self.decorations:
+            self.pass_non_uniform_to(value)
+
+    def pass_non_uniform_to(self, value: Instruction) -> None:
+        """A value that stands in for a non-uniform one must say that it is, too."""
+        if value.op == Op.FunctionParameter or (
+            value.block is not None and value.op != Op.Variable
+        ):
             for decoration in self.decorations:
                 if decoration.kind == Decoration.NonUniform and not value.has(decoration.kind):
                     value.decorations = [*value.decorations, decoration]
@@ -156,6 +163,11 @@ class Instruction:
 
 
 NOTHING: Final = Instruction(Op.Nop, None, [])
+
+
+def block_of(inst: Instruction) -> Block:
+    """For an instruction that is known to be in one."""
+    return cast(Block, inst.block)
 
 
 def resolve(value: Instruction) -> Instruction:
@@ -186,7 +198,7 @@ class Block(Instruction):
         self.body: list[Instruction] = []
         self.merge: Instruction | None = None  # an OpSelectionMerge or OpLoopMerge
         self.terminator = NOTHING
-        self.notes = NO_NOTES  # shared when empty: replace the list, never edit it
+        self.notes = NO_NOTES  # shared, and so not to be edited, while it is empty
         # The rest is filled in by analysis.flow, and holds until control flow changes.
         self.index = -1  # in structured order; -1 if not even a merge instruction leads here
         self.reachable = False
@@ -230,6 +242,10 @@ class Block(Instruction):
         """An unreachable block dominates none, and none dominates it."""
         return self.tree_start <= other.tree_start < self.tree_start + self.tree_size
 
+    def set_merge(self, op: int, args: list[Instruction], control: int = 0) -> None:
+        self.merge = Instruction(op, NOTHING, args, (control,))
+        self.merge.block = self
+
     def append(self, inst: Instruction) -> Instruction:
         inst.block = self
         self.body.append(inst)
@@ -240,6 +256,12 @@ class Block(Instruction):
         phi.block = self
         self.phis.append(phi)
         return phi
+
+    def add_note(self, note: Note) -> None:
+        if self.notes:
+            self.notes.append(note)
+        else:
+            self.notes = [note]
 
     def end_with(self, op: int, args: list[Instruction], literals: tuple[int, ...] = ()) -> None:
         """Give it a new terminator, at the old one's location."""

@@ -6,6 +6,7 @@ from spvopt.ir.constants import ConstantTable
 from spvopt.ir.core import NOTHING, Function, Instruction, resolve, settled
 from spvopt.ir.stream import Stream
 from spvopt.ir.types import TypeTable
+from spvopt.spec.enums import Capability
 from spvopt.spec.opcodes import Op
 from spvopt.spec.strings import pack_string, unpack_string
 
@@ -76,6 +77,10 @@ class Module:
     def bodies(self) -> list[Function]:
         """The functions that have one."""
         return [function for function in self.functions if function.blocks]
+
+    def is_structured(self) -> bool:
+        """Whether its control flow must be structured. In a kernel, merges are only hints."""
+        return self.has_capability(Capability.Shader) or not self.has_capability(Capability.Kernel)
 
     def has_capability(self, capability: int) -> bool:
         """Whether it is declared itself; one that is only implied does not count."""

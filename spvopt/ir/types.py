@@ -2,10 +2,23 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.ir.operands import join_words
 from spvopt.spec.classes import is_type
+from spvopt.spec.enums import StorageClass
 from spvopt.spec.opcodes import Op
+
+_HANDLES: Final = (
+    Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage, Op.TypeAccelerationStructureKHR,
+    Op.TypeRayQueryKHR, Op.TypeHitObjectNV, Op.TypeHitObjectEXT, Op.TypeTensorARM,
+)  # fmt: skip
+_ADDRESSABLE: Final = (
+    StorageClass.PhysicalStorageBuffer,
+    StorageClass.CrossWorkgroup,
+    StorageClass.Generic,
+)
 
 
 def scalar_of(type: Instruction) -> Instruction:
@@ -78,6 +91,19 @@ def nested_types(type: Instruction) -> list[Instruction]:
                     seen.add(inner)
                     found.append(inner)
     return found
+
+
+def holds_handle(type: Instruction) -> bool:
+    """Whether it is or contains a resource or a logical pointer, which no phi may have."""
+    if is_numeric(type):
+        return False
+    for inner in nested_types(type):
+        if is_pointer(inner):
+            if storage_of(inner) not in _ADDRESSABLE:
+                return True
+        elif inner.op in _HANDLES:
+            return True
+    return False
 
 
 class TypeTable:

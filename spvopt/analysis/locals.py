@@ -1,0 +1,80 @@
+"""How a function uses its local variables."""
+
+from __future__ import annotations
+
+from spvopt.ir.core import Function, Instruction, fresh_number
+from spvopt.ir.types import is_pointer, pointee_of
+from spvopt.spec.classes import is_access_chain
+from spvopt.spec.enums import Decoration, MemoryAccess
+from spvopt.spec.opcodes import Op
+
+
+class Local:
+    def __init__(self, variable: Instruction) -> None:
+        self.variable = variable
+        self.type = pointee_of(variable.type)
+        # Each in the order of the blocks.
+        self.accesses: list[Instruction] = []  # loads and stores, direct or through `chains`
+        self.chains: list[Instruction] = []  # access chains and copies of the pointer
+        # Whether anything else sees its address, or an access must happen as written.
+        self.escapes = variable.op != Op.Variable or variable.has(Decoration.Volatile)
+
+    def stores(self) -> list[Instruction]:
+        return [access for access in self.accesses if access.op == Op.Store]
+
+
+def scan_locals(function: Function) -> list[Local]:
+    return scan_variables(function, function.variables)
+
+
+def scan_variables(function: Function, variables: list[Instruction]) -> list[Local]:
+    """How one function uses these variables, which need not be its own."""
+    found = [Local(variable) for variable in variables]
+    if not found:
+        return found
+    derived = fresh_number()
+    for slot, variable in enumerate(variables):
+        variable.mark = derived
+        variable.slot = slot
+    others = function.variables.copy()
+    for block in function.blocks:
+        others += block.phis
+        others.append(block.terminator)
+        for inst in block.body:
+            args = inst.args
+            for index in range(len(args)):
+                pointer = args[index]
+                if pointer.mark != derived:
+                    continue
+                local, op = found[pointer.slot], inst.op
+                if index > 0:
+                    local.escapes = True
+                elif op in (Op.Load, Op.Store):
+                    local.accesses.append(inst)
+                    moved = inst.type if op == Op.Load else args[1].type
+                    if moved is not pointee_of(pointer.type) or _is_volatile(inst):
+                        local.escapes = True
+                elif (is_access_chain(op) or op == Op.CopyObject) and is_pointer(inst.type):
+                    local.chains.append(inst)
+                    inst.mark = derived
+                    inst.slot = pointer.slot
+                else:
+                    local.escapes = True
+    for inst in others:
+        for arg in inst.args:
+            if arg.mark == derived:
+                found[arg.slot].escapes = True
+    return found
+
+
+def _is_volatile(access: Instruction) -> bool:
+    return bool(access.literals) and bool(access.literals[0] & MemoryAccess.Volatile)
+
+
+def path_of(pointer: Instruction) -> tuple[Instruction, list[Instruction]]:
+    """The pointer that typed access chains and copies start from, and all their indexes."""
+    indexes: list[Instruction] = []
+    while is_access_chain(pointer.op) or pointer.op == Op.CopyObject:
+        indexes = pointer.args[1:] + indexes
+        pointer = pointer.args[0]
+    return pointer, indexes

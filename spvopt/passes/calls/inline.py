@@ -1,0 +1,203 @@
+"""The inliner: replaces calls by their callees' bodies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final
+
+from spvopt.analysis.calls import CallGraph, callee_of
+from spvopt.analysis.flow import flow_of
+from spvopt.ir.builder import Builder
+from spvopt.ir.clone import Cloner
+from spvopt.ir.core import NO_NOTES, Block, Function, Instruction, resolve
+from spvopt.ir.module import Module
+from spvopt.passes.calls.kills import KillWrappers, called_from_continue, ends_invocation
+from spvopt.passes.calls.returns import single_return
+from spvopt.passes.calls.scopes import InlinedLocations
+from spvopt.passes.context import Context
+from spvopt.passes.control.blocks import join_blocks
+from spvopt.passes.control.edges import jump, move_end, rename_predecessors, split_block
+from spvopt.passes.control.once import dissolve_single_runs
+from spvopt.passes.control.unreachable import prune
+from spvopt.spec.classes import is_return
+from spvopt.spec.opcodes import Op
+
+MOST_NESTING: Final = 1023  # SPIR-V's limit
+
+
+class _Template:
+    """A callee made ready to copy: it has one return at most, outside every construct."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.kills = any(ends_invocation(block.terminator.op) for block in function.blocks)
+        self.depths = _nesting_depths(function)
+        self.depth = max(self.depths)
+
+
+class _Work:
+    """A block that may hold calls, with what is known of the constructs around it."""
+
+    def __init__(self, block: Block, depth: int, in_continue: bool) -> None:
+        self.block = block
+        self.depth = depth
+        self.in_continue = in_continue
+
+
+class Inliner:
+    """Expands calls from the top down, so the work is linear in the code that comes out."""
+
+    def __init__(
+        self, context: Context, graph: CallGraph, wanted: Callable[[Instruction], bool]
+    ) -> None:
+        self.context = context
+        self.module: Module = context.module
+        self.wanted = wanted
+        self.templates: dict[Function, _Template] = {}
+        self.wrappers = KillWrappers(self.module)
+        self.continued = set(called_from_continue(self.module, graph))
+        self.remaining: list[Function] = []  # callees of the calls that stayed
+        self.inlined = 0
+        self.seams: set[Block] = set()  # blocks that start only because a call began or ended
+
+    def expand(self, function: Function) -> None:
+        before = self.inlined
+        depths = _nesting_depths(function)
+        pending = [
+            _Work(block, depth, block.in_continue)
+            for block, depth in zip(function.blocks, depths, strict=True)
+        ]
+        renamed: dict[Instruction, Instruction] = {}
+        pending.reverse()
+        while pending:
+            self._expand_block(function, pending.pop(), pending, renamed)
+        if self.inlined > before:
+            for old, new in renamed.items():
+                while new in renamed:
+                    new = renamed[new]
+                renamed[old] = new
+            function.settle()
+            rename_predecessors(function.blocks, renamed)
+            prune(self.module, function)
+            join_blocks(function, self.context, self.seams)
+            function.settle()
+
+    def _expand_block(
+        self,
+        function: Function,
+        work: _Work,
+        pending: list[_Work],
+        renamed: dict[Instruction, Instruction],
+    ) -> None:
+        block = work.block
+        calls = [inst for inst in block.body if inst.op == Op.FunctionCall]
+        if not calls:
+            return
+        if block.is_loop_header() and any(self.wanted(call) for call in calls):
+            # The back edge must keep its target, so the calls move to a block of their own.
+            own_continue = block.continue_block() is block
+            rest = split_block(function, block, 0)
+            pending.append(_Work(rest, work.depth + 1, work.in_continue or own_continue))
+            return
+        body, notes, end = block.body[::-1], block.notes[::-1], Block()
+        move_end(block, end)
+        block.body, block.notes = [], NO_NOTES
+        current = block
+        while body:
+            inst = body.pop()
+            while notes and (notes[-1].before is None or notes[-1].before is inst):
+                current.add_note(notes.pop())
+            template = self._template_for(inst, work) if inst.op == Op.FunctionCall else None
+            if template is None:
+                current.append(inst)
+                continue
+            blocks = self._instantiate(function, current, inst, template)
+            self.inlined += 1
+            jump(current, blocks[0])
+            current = function.new_block()
+            self.seams.update((blocks[0], current))
+            function.blocks += blocks
+            for copy, original, depth in zip(
+                blocks, template.function.blocks, template.depths, strict=True
+            ):
+                if is_return(copy.terminator.op):
+                    _take_result(inst, copy)
+                    jump(copy, current)
+                pending.append(
+                    _Work(copy, work.depth + depth, work.in_continue or original.in_continue)
+                )
+            if inst.forward is None and inst.type.op != Op.TypeVoid:
+                inst.replace_with(self.module.constants.undef(inst.type))
+        while notes:
+            current.add_note(notes.pop())
+        move_end(end, current)
+        if current is not block:
+            renamed[block] = current
+
+    def _template_for(self, call: Instruction, work: _Work) -> _Template | None:
+        callee = callee_of(call)
+        if self.wanted(call):
+            if callee not in self.templates:
+                self.templates[callee] = _Template(self._prepare(callee))
+            template = self.templates[callee]
+            if work.depth + template.depth >= MOST_NESTING:
+                self.context.warn(
+                    f"a call stays, since control flow may nest only {MOST_NESTING} deep"
+                )
+            elif not (template.kills and work.in_continue):
+                return template
+        self.remaining.append(callee)
+        return None
+
+    def _prepare(self, callee: Function) -> Function:
+        copy = Function(callee.type, callee.args, callee.literals)
+        copy.parameters, copy.decorations = callee.parameters, callee.decorations
+        cloner = Cloner()
+        variables = [cloner.instruction(variable, None) for variable in callee.variables]
+        copy.blocks = cloner.blocks(callee.blocks)
+        for variable, original in zip(variables, callee.variables, strict=True):
+            copy.add_variable(variable).names = original.names
+        prune(self.module, copy, edges_changed=False)
+        continued = callee in self.continued
+        if continued:
+            self.wrappers.wrap_in(copy)
+        if single_return(self.module, copy, unreachable_too=continued):
+            copy.settle()
+            if not continued:
+                dissolve_single_runs(self.module, copy)
+        return copy
+
+    def _instantiate(
+        self, function: Function, current: Block, call: Instruction, template: _Template
+    ) -> list[Block]:
+        callee, cloner = template.function, Cloner()
+        for parameter, argument in zip(callee.parameters, call.args[1:], strict=True):
+            cloner.copies[parameter] = resolve(argument)
+            parameter.pass_non_uniform_to(resolve(argument))
+        for original in callee.variables:
+            variable = function.add_variable(cloner.instruction(original, None))
+            variable.names = original.names
+            if variable.op == Op.Variable and variable.args:
+                # An initializer takes effect at each call.
+                Builder(self.module, current).at(call).store(variable, variable.args.pop())
+        blocks = cloner.blocks(callee.blocks)
+        if call.location is not None and call.location.scope is not None:
+            InlinedLocations(self.module, call.location, call.location.scope).apply(blocks)
+        return blocks
+
+
+def _take_result(call: Instruction, returning: Block) -> None:
+    if returning.terminator.args:
+        call.replace_with(returning.terminator.args[0])
+    else:
+        call.remove()
+
+
+def _nesting_depths(function: Function) -> list[int]:
+    """For each of `function.blocks`."""
+    order = flow_of(function).order
+    depths = [0] * len(order)
+    for block in order:
+        if block.header is not None:
+            depths[block.index] = depths[block.header.index] + 1
+    return [depths[block.index] if block.index >= 0 else 0 for block in function.blocks]

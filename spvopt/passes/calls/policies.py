@@ -1,0 +1,161 @@
+"""Which calls to inline."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final
+
+from spvopt.analysis.calls import CallGraph, callee_of
+from spvopt.ir.core import Function, Instruction
+from spvopt.ir.module import Module
+from spvopt.ir.types import holds_handle, is_pointer, pointee_of, storage_of
+from spvopt.passes.calls.inline import Inliner
+from spvopt.passes.context import Context
+from spvopt.spec.enums import FunctionControl, StorageClass
+from spvopt.spec.opcodes import Op
+
+# Instructions that inlining may add to a module.
+INLINING_BUDGET: Final = 1_000_000
+# Words that a function spends on its OpFunction, label, return, end and type.
+_FRAME_WORDS: Final = 12
+
+
+def inline_everything(module: Module, context: Context) -> bool:
+    return _inline(module, context, CallGraph(module), lambda call: True)
+
+
+def inline_opaque(module: Module, context: Context) -> bool:
+    """Only calls that pass or return an image or a sampler."""
+
+    def passes_resource(call: Instruction) -> bool:
+        types = [value.type for value in [call, *call.args[1:]]]
+        return any(holds_handle(pointee_of(type) if is_pointer(type) else type) for type in types)
+
+    return _inline(module, context, CallGraph(module), passes_resource)
+
+
+def inline_for_size(module: Module, context: Context) -> bool:
+    """Only where the module shrinks, or where a call may be what keeps it from being legal."""
+    graph = CallGraph(module)
+    sizes: dict[Function, int] = {}
+    chosen: set[Function] = set()
+    live = graph.live()
+    counts = dict.fromkeys(module.functions, 0)
+    for function in live:
+        for callee in graph.callees[function]:
+            counts[callee] += 1
+    for function in live:
+        size = words_in_body(function)
+        size += sum([sizes[callee] for callee in graph.callees[function] if callee in chosen])
+        sizes[function] = size
+        calls = graph.calls_to[function]
+        stays = function in graph.roots or function in graph.escaping
+        if calls and (
+            _needs_legalizing(function, calls) or _shrinks(function, size, counts[function], stays)
+        ):
+            chosen.add(function)
+    return _inline(module, context, graph, lambda call: callee_of(call) in chosen)
+
+
+def words_in_body(function: Function) -> int:
+    words = 2 * len(function.blocks) - 2
+    for inst in function.instructions():
+        words += 1 + len(inst.args) + len(inst.literals) + (0 if inst.type.op == Op.Nop else 2)
+    return words
+
+
+def _shrinks(function: Function, size: int, calls: int, stays: bool) -> bool:
+    # An argument passed in memory also costs its caller a variable and a store, and a load here.
+    in_memory = len([p for p in function.parameters if is_pointer(p.type)])
+    call_words = 4 + len(function.parameters) + 7 * in_memory
+    body = size - 4 * in_memory
+    return calls * (body - call_words) <= (
+        0 if stays else size + _FRAME_WORDS + 3 * len(function.parameters)
+    )
+
+
+def _needs_legalizing(function: Function, calls: list[Instruction]) -> bool:
+    """Whether it handles resources in a way that only inlining can resolve."""
+    if holds_handle(function.type) or any(
+        holds_handle(pointee_of(v.type)) for v in function.variables
+    ):
+        return True
+    for call in calls:
+        for parameter, argument in zip(function.parameters, call.args[1:], strict=True):
+            type = parameter.type
+            if not is_pointer(type):
+                if holds_handle(type):
+                    return True
+            elif argument.type is not type or argument.op not in (
+                Op.Variable,
+                Op.FunctionParameter,
+            ):
+                if storage_of(type) != StorageClass.PhysicalStorageBuffer:
+                    return True
+            elif storage_of(type) != StorageClass.UniformConstant and holds_handle(
+                pointee_of(type)
+            ):
+                return True
+    return False
+
+
+def _inline(
+    module: Module, context: Context, graph: CallGraph, wanted: Callable[[Instruction], bool]
+) -> bool:
+    allowed = _inlinable(context, graph)
+    inliner = Inliner(context, graph, lambda call: callee_of(call) in allowed and wanted(call))
+    done: set[Function] = set()
+    inliner.remaining += [*graph.roots, *graph.escaping][::-1]
+    while inliner.remaining:
+        function = inliner.remaining.pop()
+        if function not in done and function.blocks:
+            done.add(function)
+            inliner.expand(function)
+    return inliner.inlined > 0
+
+
+def _inlinable(context: Context, graph: CallGraph) -> set[Function]:
+    """Those with a body that allow it, do not recurse, and fit the budget once expanded."""
+    live = graph.live()
+    own = {function: len(function.instructions()) + 1 for function in live}
+    candidates: dict[Function, None] = {}
+    seen: set[Function] = set()
+    for function in live:  # callees first, so a callee not yet seen closes a cycle
+        recursive = any(callee not in seen for callee in graph.callees[function])
+        seen.add(function)
+        if (
+            function.blocks
+            and not recursive
+            and not function.literals[0] & FunctionControl.DontInline
+        ):
+            candidates[function] = None
+    limit = INLINING_BUDGET + sum(own.values())
+    largest = limit
+    while True:
+        allowed: set[Function] = set()
+        expanded: dict[Function, int] = {}
+        for function in live:
+            size = own[function] + sum(
+                [expanded[c] for c in graph.callees[function] if c in allowed]
+            )
+            expanded[function] = size
+            once = len(graph.calls_to[function]) <= 1
+            if function in candidates and (once or size <= largest):
+                allowed.add(function)
+        if (
+            sum([expanded[f] for f in live if f not in allowed or f in graph.roots]) <= limit
+            or not largest
+        ):
+            if any(function not in allowed for function in candidates):
+                context.warn(
+                    f"some calls stay: inlining all would add over {INLINING_BUDGET:,} instructions"
+                )
+            return allowed
+        largest //= 8
+
+
+def remove_dont_inline(module: Module, context: Context) -> bool:
+    marked = [f for f in module.functions if f.literals[0] & FunctionControl.DontInline]
+    for function in marked:
+        function.literals = (function.literals[0] & ~FunctionControl.DontInline,)
+    return bool(marked)

@@ -1,0 +1,113 @@
+"""Turning short ifs into selects."""
+
+from __future__ import annotations
+
+from typing import cast
+
+from spvopt.analysis.flow import flow_of
+from spvopt.ir.builder import Builder
+from spvopt.ir.core import Block, Function, Instruction, resolve
+from spvopt.ir.module import Module
+from spvopt.ir.types import holds_handle, is_pointer, is_scalar, lanes_of, scalar_of, width_of
+from spvopt.passes.context import Context
+from spvopt.passes.control.blocks import absorb
+from spvopt.passes.control.edges import incoming, jump
+from spvopt.spec.classes import is_access_chain
+from spvopt.spec.enums import SelectionControl
+from spvopt.spec.environments import VERSION_1_4
+from spvopt.spec.opcodes import GLSL_BASE, Glsl, Op
+
+
+def convert_ifs(function: Function, context: Context, budget: int) -> bool:
+    """if (c) x = a + 1; else x = b;  ->  x = c ? a + 1 : b
+
+    Both arms then always run, so together they may cost at most `budget`.
+    """
+    changed = False
+    for header in reversed(flow_of(function).order):
+        merge = header.merge
+        if merge is None or merge.op != Op.SelectionMerge or not header.reachable:
+            continue
+        if header.terminator.op == Op.BranchConditional:
+            flatten = bool(merge.literals[0] & SelectionControl.Flatten)
+            if not merge.literals[0] & SelectionControl.DontFlatten:
+                changed |= _convert(header, context, budget * 4 if flatten else budget)
+    if changed:
+        function.control_changed()
+    return changed
+
+
+def _convert(header: Block, context: Context, budget: int) -> bool:
+    merge = cast(Block, header.merge_block())
+    targets = header.targets()
+    if targets[0] is targets[1] or len(merge.predecessors) != 2:
+        return False
+    arms = [target for target in targets if target is not merge]
+    for arm in arms:
+        if arm.phis or arm.merge is not None or len(arm.predecessors) > 1:
+            return False
+        if arm.terminator.op != Op.Branch or arm.terminator.args[0] is not merge:
+            return False
+        for inst in arm.body:
+            budget -= _cost(inst)
+            if budget < 0 or not context.effects.is_speculatable(inst):
+                return False
+    if not all(can_select(context.module, phi.type) for phi in merge.phis):
+        return False
+
+    for arm in arms:
+        for inst in arm.body:
+            header.append(inst)
+    condition = header.terminator.args[0]
+    builder = Builder(context.module, header, header.terminator.location)
+    sources = [header if target is merge else target for target in targets]
+    for phi in merge.phis:
+        phi.args = [resolve(arg) for arg in phi.args]
+        select = emit_select(
+            builder, condition, incoming(phi, sources[0]), incoming(phi, sources[1])
+        )
+        select.decorations = phi.decorations
+        phi.args = [select, header]
+    for arm in arms:
+        arm.remove()
+    jump(header, merge)
+    # Joined at once, so that an enclosing if sees a single block. A long one is no arm to convert.
+    if len(merge.body) <= budget + 32 and not merge.is_loop_header():
+        absorb(header, merge)
+    return True
+
+
+def can_select(module: Module, type: Instruction) -> bool:
+    if is_scalar(type) or type.op == Op.TypeVector:
+        return True
+    composite = type.op in (Op.TypeMatrix, Op.TypeStruct, Op.TypeArray)
+    return composite and module.version >= VERSION_1_4 and not holds_handle(type)
+
+
+def emit_select(
+    builder: Builder, condition: Instruction, if_true: Instruction, if_false: Instruction
+) -> Instruction:
+    """Before SPIR-V 1.4, selecting a vector takes a vector of conditions."""
+    lanes = lanes_of(if_true.type)
+    if lanes > 1 and builder.module.version < VERSION_1_4:
+        type = builder.module.types.vector(condition.type, lanes)
+        condition = builder.emit(Op.CompositeConstruct, type, [condition] * lanes)
+    return builder.emit(Op.Select, if_true.type, [condition, if_true, if_false])
+
+
+def _cost(inst: Instruction) -> int:
+    """Roughly, in additions."""
+    op = inst.op
+    if op in (Op.CompositeExtract, Op.CompositeConstruct, Op.VectorShuffle, Op.Bitcast):
+        return 0
+    if is_access_chain(op) or is_pointer(inst.type):
+        return 0
+    if Op.MatrixTimesScalar <= op <= Op.OuterProduct or op in (
+        Glsl.Determinant,
+        Glsl.MatrixInverse,
+    ):
+        return 16
+    slow = Op.UDiv <= op <= Op.FMod or Glsl.Sin <= op <= Glsl.InverseSqrt
+    if slow or (op >= GLSL_BASE and Glsl.Length <= op <= Glsl.Refract):
+        return 4
+    return 2 if scalar_of(inst.type).op == Op.TypeFloat and width_of(inst.type) > 32 else 1

@@ -1,0 +1,248 @@
+"""Removing the functions, variables, constants and types that nothing needs."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvopt.analysis.calls import CallGraph, entry_function, is_exported
+from spvopt.analysis.memory import is_variable
+from spvopt.ir.annotations import decoration_value
+from spvopt.ir.core import NOTHING, Function, Instruction, Location, fresh_number, resolve
+from spvopt.ir.debug import GLSL_SET, debug_instruction, debug_kind, is_extended, is_non_semantic
+from spvopt.ir.module import Module
+from spvopt.passes.context import Context, PassOptions
+from spvopt.spec.classes import is_any_constant, is_type
+from spvopt.spec.enums import BuiltIn, Decoration, StorageClass
+from spvopt.spec.opcodes import GLSL_BASE, Debug, Op
+
+# What a sweep may remove.
+FUNCTIONS: Final = 1
+VARIABLES: Final = 2
+CONSTANTS: Final = 4
+DECLARATIONS: Final = 8  # types, imports, groups, debug information, and unused inputs
+EVERYTHING: Final = 15
+
+# Debug information that stands by itself; the rest lives only while something refers to it.
+_DEBUG_ROOTS: Final = (
+    Debug.CompilationUnit, Debug.GlobalVariable, Debug.EntryPoint, Debug.Source,
+    Debug.SourceContinued, Debug.BuildIdentifier, Debug.StoragePath, Debug.ImportedEntity,
+    Debug.MacroDef, Debug.MacroUndef,
+)  # fmt: skip
+# These continue the instruction before them, which does not name them.
+_CONTINUATIONS: Final = (
+    Op.TypeStructContinuedINTEL,
+    Op.ConstantCompositeContinuedINTEL,
+    Op.SpecConstantCompositeContinuedINTEL,
+)
+
+
+def sweep_module(module: Module, context: Context, kinds: int = EVERYTHING) -> bool:
+    if any(inst.op in _CONTINUATIONS for inst in module.globals):
+        kinds &= FUNCTIONS | VARIABLES
+    live = _Liveness(module, context.options, kinds).mark()
+    sections = module.globals + module.imports + module.groups
+    dead = [inst for inst in sections if inst.mark != live]
+    dead += [function for function in module.functions if function.mark != live]
+    if not dead:
+        return False
+    for inst in dead:
+        inst.remove()
+    for entry in module.entry_points:
+        entry.args = [arg for arg in entry.args if arg.forward is None]
+    forget_in_debug_information(module)
+    return True
+
+
+def forget_in_debug_information(module: Module) -> None:
+    """Let go of removed variables and functions: non-semantic instructions keep neither alive."""
+    none: Instruction | None = None
+    trailers = [inst for function in module.functions for inst in function.trailer]
+    for inst in module.globals + trailers:
+        if inst.forward is not None or not is_extended(inst):
+            continue
+        for at, arg in enumerate(inst.args):
+            if arg.forward is not NOTHING:
+                continue
+            if debug_kind(inst) < 0:
+                inst.remove()
+                break
+            if none is None or none.args[0] is not inst.args[0]:
+                none = module.add_global(debug_instruction(inst, Debug.InfoNone, []))
+            inst.args[at] = none
+    home = module.globals
+    for function in module.functions:
+        if function.forward is None:
+            home = function.trailer
+        else:
+            home += function.trailer
+
+
+class _Liveness:
+    def __init__(self, module: Module, options: PassOptions, kinds: int) -> None:
+        self.module = module
+        self.options = options
+        self.kinds = kinds
+        self.live = fresh_number()
+        self.pending: list[Instruction] = []
+        self.uses_glsl = False
+        self.location: Location | None = None  # the one visited last
+
+    def mark(self) -> int:
+        module = self.module
+        for entry in module.entry_points:
+            for arg in entry.args:
+                if not is_variable(arg) or self._stays_in_interface(arg):
+                    self._need(arg)
+        for inst in (
+            module.execution_modes + module.graphs + module.capabilities + module.extensions
+        ):
+            self._need(inst)
+        for inst in module.globals + module.imports:
+            if self._is_root(inst):
+                self._need(inst)
+        for function in module.functions:
+            if not self.kinds & FUNCTIONS or is_exported(function):
+                self._need(function)
+            for inst in function.trailer:
+                self._need(inst)
+        self._drain()
+        for inst in module.globals:
+            if inst.op == Op.TypeForwardPointer and inst.args[0].mark == self.live:
+                inst.mark = self.live
+        for inst in module.imports:
+            if self.uses_glsl and inst.literals == GLSL_SET:
+                inst.mark = self.live
+        for group in module.groups:
+            if not self.kinds & DECLARATIONS:
+                self._need(group)
+        self._drain()
+        return self.live
+
+    def _stays_in_interface(self, variable: Instruction) -> bool:
+        """The next stage may read an output that this one never writes."""
+        if self.options.preserve_interface or not self.kinds & DECLARATIONS:
+            return True
+        return variable.literals[0] == StorageClass.Output or _has_side_effect(variable)
+
+    def _is_root(self, inst: Instruction) -> bool:
+        op, options = inst.op, self.options
+        if is_variable(inst):
+            if options.preserve_bindings and inst.has(Decoration.Binding):
+                return True
+            if options.preserve_interface and inst.literals[0] in (
+                StorageClass.Input,
+                StorageClass.Output,
+            ):
+                return True
+            return not self.kinds & VARIABLES or is_exported(inst)
+        if is_any_constant(op) or op == Op.Undef:
+            if decoration_value(inst, Decoration.BuiltIn) == BuiltIn.WorkgroupSize:
+                return True
+            if options.preserve_spec_constants and inst.has(Decoration.SpecId):
+                return True
+            return not self.kinds & CONSTANTS
+        if is_type(op) or op == Op.ExtInstImport:
+            return not self.kinds & DECLARATIONS
+        kind = debug_kind(inst)
+        return kind < 0 or kind in _DEBUG_ROOTS or not self.kinds & DECLARATIONS
+
+    def _need(self, inst: Instruction) -> None:
+        if inst.mark != self.live:
+            inst.mark = self.live
+            self.pending.append(inst)
+
+    def _drain(self) -> None:
+        while self.pending:
+            inst = self.pending.pop()
+            self._visit(inst)
+            if isinstance(inst, Function):
+                self._visit_body(inst)
+
+    def _visit(self, inst: Instruction) -> None:
+        self._need(inst.type)
+        weak = (
+            inst.block is None
+            and is_extended(inst)
+            and (is_non_semantic(inst) or debug_kind(inst) >= 0)
+        )
+        for arg in inst.args:
+            if arg.block is None and arg.mark != self.live and arg.op != Op.Label:
+                if not weak or not (
+                    arg.op == Op.Function or (is_variable(arg) and debug_kind(inst) >= 0)
+                ):
+                    self._need(arg)
+        for decoration in inst.decorations:
+            for arg in decoration.args:
+                self._need(resolve(arg))
+            if decoration.group is not None and decoration.group.source.args[0].forward is None:
+                self._need(decoration.group.source.args[0])
+        if inst.location is not self.location:
+            self._visit_location(inst.location)
+
+    def _visit_body(self, function: Function) -> None:
+        for inst in function.parameters + function.instructions():
+            self._visit(inst)
+            if inst.op >= GLSL_BASE:
+                self.uses_glsl = True
+        if function.definition is not None:
+            self._visit(function.definition)
+        for block in function.blocks:
+            if block.merge is not None:
+                self._visit(block.merge)
+            for note in block.notes:
+                for arg in (note.variable, note.expression, note.value, *note.indexes):
+                    arg = resolve(arg)
+                    if (
+                        arg.block is None
+                        and not is_variable(arg)
+                        and arg.op != Op.FunctionParameter
+                    ):
+                        self._need(arg)
+                self._visit_location(note.location)
+
+    def _visit_location(self, location: Location | None) -> None:
+        self.location = location
+        if location is None:
+            return
+        for inst in (location.scope, location.inlined_at):
+            if inst is not None:
+                self._need(resolve(inst))
+        if location.debug_line is not None:
+            self._need(location.debug_line.type)
+            for arg in location.debug_line.args:
+                self._need(resolve(arg))
+
+
+def _has_side_effect(variable: Instruction) -> bool:
+    """Declaring one of these inputs makes a fragment shader run once for each sample."""
+    built_in = decoration_value(variable, Decoration.BuiltIn)
+    return built_in in (BuiltIn.SampleId, BuiltIn.SamplePosition) or variable.has(Decoration.Sample)
+
+
+def trim_interfaces(module: Module, context: Context, keep_outputs: bool = False) -> bool:
+    """Each entry point lists only the variables that it, or something it calls, uses."""
+    if context.options.preserve_interface:
+        return False
+    graph = CallGraph(module)
+    named: dict[Function, dict[Instruction, None]] = {}
+    changed = False
+    for entry in module.entry_points:
+        used: set[Instruction] = set()
+        for function in graph.reachable_from([entry_function(entry)]):
+            if function not in named:
+                named[function] = {
+                    a: None for i in function.instructions() for a in i.args if a.block is None
+                }
+            used.update(named[function])
+        for variable in [arg for arg in entry.args if arg in used]:
+            used.update(variable.args)
+        kept = [
+            arg
+            for arg in dict.fromkeys(entry.args)
+            if arg in used
+            or not is_variable(arg)
+            or (keep_outputs and (arg.literals[0] == StorageClass.Output or _has_side_effect(arg)))
+        ]
+        changed |= len(kept) != len(entry.args)
+        entry.args = kept
+    return changed

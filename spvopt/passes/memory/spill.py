@@ -1,0 +1,119 @@
+"""Carrying values through variables while control flow is rebuilt around them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import cast
+
+from spvopt.analysis.flow import flow_of
+from spvopt.analysis.locals import scan_variables
+from spvopt.ir.annotations import only
+from spvopt.ir.builder import Builder, new_local
+from spvopt.ir.clone import copy_of
+from spvopt.ir.core import Block, Function, Instruction, block_of
+from spvopt.ir.module import Module
+from spvopt.ir.types import holds_handle, is_pointer, storage_of
+from spvopt.passes.memory.promote import promote
+from spvopt.spec.classes import is_access_chain
+from spvopt.spec.enums import Decoration, StorageClass
+from spvopt.spec.opcodes import Op
+
+
+def repair_dominance(module: Module, function: Function) -> None:
+    """After new edges, give phis to the values that no longer dominate their uses."""
+    flow_of(function)
+    spill = Spill(module, function, lambda home, use: use.reachable and not home.dominates(use))
+    spill.restore()
+
+
+class Spill:
+    """Reroutes each use for which `is_cut(defining block, using block)` holds.
+
+    The value is stored where it is made and loaded where it is used, so the code between may be
+    copied or rewired freely. A pointer or a resource, which no phi may carry, is made again.
+    """
+
+    def __init__(
+        self, module: Module, function: Function, is_cut: Callable[[Block, Block], bool]
+    ) -> None:
+        self.module = module
+        self.function = function
+        self.is_cut = is_cut
+        self.variables: dict[Instruction, Instruction] = {}
+        for block in function.blocks:
+            self._reload_in(block)
+        for block in dict.fromkeys([block_of(value) for value in self.variables]):
+            self._store_in(block)
+
+    def restore(self) -> None:
+        """Turn the variables into phis. The function must be settled, and is left so."""
+        if self.variables:
+            flow_of(self.function)
+            spilled = scan_variables(self.function, list(self.variables.values()))
+            promote(self.module, self.function, [local for local in spilled if local.accesses])
+            self.function.settle()
+
+    def _needs_reload(self, value: Instruction, block: Block) -> bool:
+        home = value.block
+        return home is not None and home is not block and self.is_cut(home, block)
+
+    def _reload_in(self, block: Block) -> None:
+        builder = Builder(self.module, block)
+        for inst in builder.rebuild():
+            self._reload_args(inst, builder)
+            builder.keep(inst)
+        self._reload_args(block.terminator, builder)
+        for phi in block.phis:
+            for at in range(0, len(phi.args), 2):
+                source = cast(Block, phi.args[at + 1])
+                if self._needs_reload(phi.args[at], source):
+                    phi.args[at] = self._reload(phi.args[at], Builder(self.module, source))
+
+    def _reload_args(self, inst: Instruction, builder: Builder) -> None:
+        for at, arg in enumerate(inst.args):
+            if self._needs_reload(arg, builder.block):
+                inst.args[at] = self._reload(arg, builder.at(inst))
+
+    def _reload(self, value: Instruction, builder: Builder) -> Instruction:
+        """Loads `value`, or repeats it after whatever it needs in turn."""
+        ready: dict[Instruction, Instruction] = {}
+        pending = [value]
+        while pending:
+            wanted = pending.pop()
+            if wanted in ready:
+                continue
+            if not _must_repeat(wanted):
+                if wanted not in self.variables:
+                    self.variables[wanted] = new_local(self.module, self.function, wanted.type)
+                ready[wanted] = builder.load(self.variables[wanted])
+                ready[wanted].decorations = only(wanted.decorations, Decoration.NonUniform)
+                continue
+            missing = [
+                a for a in wanted.args if a not in ready and self._needs_reload(a, builder.block)
+            ]
+            if missing:
+                pending += [wanted, *missing]
+            else:
+                ready[wanted] = builder.block.append(copy_of(wanted))
+                ready[wanted].args = [ready.get(arg, arg) for arg in wanted.args]
+        return ready[value]
+
+    def _store_in(self, block: Block) -> None:
+        builder = Builder(self.module, block)
+        body = builder.rebuild()
+        for inst in block.phis + body:
+            if inst.op != Op.Phi:
+                builder.keep(inst)
+            if inst in self.variables:
+                builder.at(inst).store(self.variables[inst], inst)
+
+
+def _must_repeat(value: Instruction) -> bool:
+    if not (is_pointer(value.type) or holds_handle(value.type)):
+        return False
+    if value.op == Op.Load:
+        return storage_of(value.args[0].type) == StorageClass.UniformConstant
+    return is_access_chain(value.op) or value.op in (
+        Op.CopyObject, Op.SampledImage, Op.Image, Op.ImageTexelPointer, Op.CompositeExtract,
+        Op.CompositeConstruct, Op.UntypedAccessChainKHR, Op.ConvertUToAccelerationStructureKHR,
+    )  # fmt: skip
