@@ -1,5 +1,45 @@
 """Passes that strip or tidy a module and leave its code alone."""
 
-from spvopt.passes.entry import Pass
+from spvopt.passes.entry import MODULE, Pass
 
-PASSES: list[Pass] = []
+PASSES: list[Pass] = [
+    Pass(
+        "--flatten-decorations",
+        "Replace decoration groups by a decoration for each of their targets.",
+        MODULE,
+        "tidy.groups:flatten_decorations",
+        should_run=lambda module: bool(module.groups),
+    ),
+    Pass(
+        "--strip-debug",
+        "Remove names, source text, lines and the instructions of the debug information sets.",
+        MODULE,
+        "tidy.strip:strip_debug",
+    ),
+    Pass(
+        "--strip-nonsemantic",
+        "Remove NonSemantic instructions and HLSL's reflection decorations.",
+        MODULE,
+        "tidy.strip:strip_non_semantic",
+        aliases=("--strip-reflect",),
+    ),
+    Pass(
+        "--unify-const",
+        "Merge constants that are defined alike.",
+        MODULE,
+        "tidy.constants:unify_constants",
+        settings=(False,),
+    ),
+    Pass(
+        "--remove-duplicates",
+        "Merge repeated capabilities, extensions, imports, types and decorations.",
+        MODULE,
+        "tidy.duplicates:remove_duplicates",
+    ),
+    Pass(
+        "--compact-ids",
+        "Number the ids from 1, without gaps.",
+        MODULE,
+        "tidy.ids:compact_ids",
+    ),
+]
