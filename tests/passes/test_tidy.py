@@ -108,3 +108,18 @@ def test_specializing_folding_and_unifying_leave_each_value_once(inputs, steps):
     text = compact(spvopt.optimize(shader("\n".join(lines), ids), flags))
     assert "Spec" not in text
     assert re.findall(r"OpConstant %uint (\d+)", text) == [str(v) for v in dict.fromkeys(values)]
+
+
+def test_ids_and_strings_on_a_group_flatten_too():
+    before = shader(
+        "%ptr = OpTypePointer Private %int\n%x = OpVariable %ptr Private\n"
+        "%scope = OpConstant %uint 3",
+        'OpName %x "x"\nOpDecorateString %group UserSemantic "S"\n'
+        "OpDecorateId %group UniformId %scope\n%group = OpDecorationGroup\n"
+        "OpGroupDecorate %group %x",
+    )
+    text = compact(spvopt.optimize(before, ["--skip-validation", "--flatten-decorations"]))
+    assert [line for line in text.splitlines() if "Decorat" in line] == [
+        'OpDecorateString %x UserSemantic "S"',
+        "OpDecorateId %x UniformId %uint_3",
+    ]
