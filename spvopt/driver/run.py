@@ -11,6 +11,7 @@ from spvopt.driver.request import Request
 from spvopt.errors import Error, InternalError, UnsupportedError
 from spvopt.passes.context import Context
 from spvopt.passes.finish import write_module
+from spvopt.spec.environments import VERSION_1_6
 
 
 class Result:
@@ -44,7 +45,7 @@ def run(request: Request, data: bytes, name: str = "") -> Result:
     collecting = gc.isenabled()
     gc.disable()  # a module is one large cycle, which the collector would walk again and again
     try:
-        binary = as_binary(data, name)
+        binary = as_binary(data, name, request.options.validator.target_env.newest_version)
         try:
             return _run(request, binary)
         except Error as error:
@@ -58,12 +59,12 @@ def run(request: Request, data: bytes, name: str = "") -> Result:
             gc.enable()
 
 
-def as_binary(data: bytes, name: str) -> bytes:
+def as_binary(data: bytes, name: str, default_version: int = VERSION_1_6) -> bytes:
     if is_binary(data):
         return data
     from spvopt.text.input import to_binary
 
-    return to_binary(data, name or "<input>")
+    return to_binary(data, name or "<input>", default_version)
 
 
 def _run(request: Request, binary: bytes) -> Result:
