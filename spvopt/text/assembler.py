@@ -25,7 +25,6 @@ _LARGEST_HALF_WORD: Final = 0xFFFF
 _ID: Final = re.compile(r"%\w+", re.ASCII)
 _NUMERIC_ID: Final = re.compile(r"%[1-9][0-9]{0,9}")
 _OPCODE: Final = re.compile(r"Op[A-Z]")
-_LEADING_COMMENTS: Final = re.compile(r"(?:\s++|;.*+)*+")
 _VERSION_COMMENT: Final = re.compile(r";[ \t]*Version:[ \t]*([0-9]+\.[0-9]+)")
 _OPCODES: Final = {
     name: op for op, names in OPCODE_NAMES.items() if op < GLSL_BASE for name in names
@@ -57,8 +56,7 @@ def assemble(
 
 
 def stated_version(source: Source) -> int | None:
-    comments = _LEADING_COMMENTS.match(source.text)
-    match = _VERSION_COMMENT.search(comments[0]) if comments else None
+    match = _VERSION_COMMENT.search(source.text, 0, source.start())
     if match is None:
         return None
     if f"spv{match[1]}" not in ENVIRONMENTS:
@@ -99,7 +97,7 @@ class _Assembler:
 
     def __init__(self, source: Source, preserve_numeric_ids: bool) -> None:
         self.source = source
-        self.tokens = source.tokens
+        self.tokens = source.tokens()
         self.next = 0
         self.words: list[int] = []
         self.ids: dict[str, int] = {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
+import struct
 from typing import Final
 
 from spvopt.binary.reader import is_binary, words_of
@@ -13,10 +14,11 @@ from spvopt.text.assembler import assemble_source, stated_version
 from spvopt.text.tokens import Source, quoted
 
 # Besides numbers, a list may have what glslang -x and glslc -mfmt=c write: comments and braces.
-_HEX_ITEM: Final = re.compile(r"//.*|([^\s,{}]+)")
-_HEX_NUMBER: Final = re.compile(r"(?:0?[xX])?([0-9a-fA-F]+)")
+_HEX_ITEM: Final = re.compile(
+    r"//.*|0x((?:(?!0x)[0-9a-f])+)|x([0-9a-f]+)|([0-9a-f]+)\b|([^\s,;{}]+)", re.IGNORECASE
+)
 _HEX_START: Final = re.compile(r"(?:[\s,{]++|//.*+)*+(?:0?[xX])?0?[37]")
-_ASSEMBLY_START: Final = re.compile(r"(?:\s++|;.*+)*+(?:[%!]|Op[A-Z])")
+_ASSEMBLY_START: Final = re.compile(r"[%!]|Op[A-Z]")
 _SHADER_SOURCE: Final = re.compile(
     r"^[ \t]*(?:#[ \t]*(?:version|include|define|pragma|extension|if)|layout[ \t]*\(|cbuffer\b"
     r"|\[numthreads|\[\[vk::|\[shader|@(?:vertex|fragment|compute))"
@@ -38,14 +40,11 @@ def to_binary(data: bytes, name: str, default_version: int = VERSION_1_6) -> byt
         return data
     source = source_of(data, name)
     if _HEX_START.match(source.text):
-        return _from_hex(source)
-    if not source.tokens:
+        return _binary(_from_hex(source), name)
+    if source.start() == len(source.text):
         raise Error(f"{name}: the input is empty" + (" but for spaces or comments" if data else ""))
-    if not _ASSEMBLY_START.match(source.text) and "\0" in source.text:
-        try:
-            words_of(data)
-        except Error as error:
-            raise Error(f"{name}: {error}") from None
+    if not _ASSEMBLY_START.match(source.text, source.start()) and "\0" in source.text:
+        return _binary(data, name)
     return assemble_source(source, stated_version(source) or default_version)
 
 
@@ -54,24 +53,37 @@ def source_of(data: bytes, name: str) -> Source:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise Error(f"{name}: the text is in UTF-16; save it as UTF-8")
     source = Source(data.decode("utf-8", "surrogateescape"), name)
-    if not _ASSEMBLY_START.match(source.text) and _SHADER_SOURCE.search(source.text):
+    if not _ASSEMBLY_START.match(source.text, source.start()) and _SHADER_SOURCE.search(
+        source.text
+    ):
         raise Error(f"{name}: {_COMPILE_FIRST}")
     return source
 
 
+def _binary(data: bytes, name: str) -> bytes:
+    """The words, little-endian; or the reader's reason why this is no binary."""
+    try:
+        words = words_of(data)
+    except Error as error:
+        raise Error(f"{name}: {error}") from None
+    return struct.pack(f"<{len(words)}I", *words)
+
+
 def _from_hex(source: Source) -> bytes:
-    """The first number, being the magic number or a byte of it, tells words from bytes."""
+    """After `0x` stands a word or a byte, as the first one shows. Bare digits pair into bytes."""
     data = bytearray()
     size = 0
     for item in _HEX_ITEM.finditer(source.text):
-        if not item[1]:
-            continue
-        number = _HEX_NUMBER.fullmatch(item[1])
-        size = size or (4 if number and len(number[1]) > 2 else 1)
-        if number is None or len(number[1]) > 2 * size:
-            expected = f"expected a {'byte' if size == 1 else '32-bit word'} in hexadecimal"
-            raise source.error_at(item.start(), f"{quoted(item[1])}: {expected}")
-        data += int(number[1], 16).to_bytes(size, "little")
-    if not is_binary(bytes(data[:4])):
-        raise Error(f"{source.name}: the numbers do not start with SPIR-V's magic number")
+        number, digits, other = item[1] or item[2], item[3], item[4]
+        if number:
+            size = size or (4 if len(number) > 2 else 1)
+            if len(number) > 2 * size:
+                unit = "byte" if size == 1 else "word"
+                raise source.error_at(item.start(), f"{quoted(item[0])}: too long for a {unit}")
+            data += int(number, 16).to_bytes(size, "little")
+        elif digits and not size and len(digits) % 2 == 0:
+            data += bytes.fromhex(digits)
+        elif digits or other:
+            expected = "a hexadecimal number after 0x" if size else "pairs of hexadecimal digits"
+            raise source.error_at(item.start(), f"{quoted(item[0])}: expected {expected}")
     return bytes(data)

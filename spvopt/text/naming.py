@@ -84,6 +84,10 @@ class Names:
             name = self._derived(inst)
             self._give(inst, name if 0 < len(name) <= _LONGEST_DERIVED_NAME else self._number(inst))
 
+    def _part(self, inst: Instruction) -> str:
+        """An operand within a name. A pointer type may be used before it has its own."""
+        return self._names.get(inst) or ("forward" if self._renumber else str(inst.id))
+
     def _derived(self, inst: Instruction) -> str:
         """The name that a type or a constant gets from its operands; empty for all else."""
         args, literals = inst.args, inst.literals
@@ -97,18 +101,18 @@ class Names:
                 format = number_format(inst.op, literals)
                 return format.name if isinstance(format, FloatFormat) else f"fp{literals[0]}"
             case Op.TypeVector:
-                return f"v{literals[0]}{self.of(args[0])}"
+                return f"v{literals[0]}{self._part(args[0])}"
             case Op.TypeMatrix:
-                return f"mat{literals[0]}{self.of(args[0])}"
+                return f"mat{literals[0]}{self._part(args[0])}"
             case Op.TypeArray:
-                return f"_arr_{self.of(args[0])}_{self.of(args[1])}"
+                return f"_arr_{self._part(args[0])}_{self._part(args[1])}"
             case Op.TypeRuntimeArray:
-                return f"_runtimearr_{self.of(args[0])}"
+                return f"_runtimearr_{self._part(args[0])}"
             case Op.TypeNodePayloadArrayAMDX:
-                return f"_payloadarr_{self.of(args[0])}"
+                return f"_payloadarr_{self._part(args[0])}"
             case Op.TypePointer | Op.TypeUntypedPointerKHR:
                 storage = enumerant_name("StorageClass", literals[0])
-                return "_".join(["_ptr", storage, *map(self.of, args)])
+                return "_".join(["_ptr", storage, *map(self._part, args)])
             case Op.TypeStruct:
                 return f"_struct_{self._number(inst)}"
             case Op.TypePipe:
@@ -116,5 +120,5 @@ class Names:
             case Op.TypeOpaque:
                 return "Opaque_" + unpack_string(literals)
             case Op.Constant if format := number_format(inst.type.op, inst.type.literals):
-                return f"{self.of(inst.type)}_{format.spell(literals).replace('-', 'n')}"
+                return f"{self._part(inst.type)}_{format.spell(literals).replace('-', 'n')}"
         return _FIXED.get(inst.op, "")

@@ -25,13 +25,13 @@ class IntegerFormat(NamedTuple):
     signed: bool
 
     def __str__(self) -> str:
-        return f"{self.width}-bit {'signed' if self.signed else 'unsigned'} integer"
+        return f"{'a signed' if self.signed else 'an unsigned'} {self.width}-bit integer"
 
     def parse(self, text: str) -> tuple[int, ...]:
         """As in C, a leading 0 means octal. Hexadecimal may spell out a negative number's bits."""
         match = _INTEGER.fullmatch(text)
         if match is None:
-            raise ValueError(f"expected a {self}")
+            raise ValueError(f"expected {self}")
         sign, hexadecimal, octal, decimal = match.groups()
         value = int(hexadecimal, 16) if hexadecimal else int(octal, 8) if octal else int(decimal)
         if sign == "-":
@@ -39,7 +39,7 @@ class IntegerFormat(NamedTuple):
         elif hexadecimal and value >> self.width == 0:
             value = self._wrapped(value)
         if value != self._wrapped(value):
-            raise ValueError(f"out of range for a {self}")
+            raise ValueError(f"out of range for {self}")
         return _split(value, self.width)
 
     def spell(self, words: tuple[int, ...]) -> str:
@@ -61,7 +61,7 @@ class FloatFormat(NamedTuple):
     has_infinity: bool = True
 
     def __str__(self) -> str:
-        return f"{self.width}-bit float"
+        return f"{'an' if self.width == 8 else 'a'} {self.width}-bit float"
 
     @property
     def _bias(self) -> int:
@@ -83,12 +83,12 @@ class FloatFormat(NamedTuple):
         elif _DECIMAL_FLOAT.fullmatch(text):
             bits = self._decimal(text.lstrip("+-"))
             if bits >= self._overflow:
-                raise ValueError(f"out of range for a {self}")
+                raise ValueError(f"out of range for {self}")
         else:
             hint = ""
             if self.has_infinity and text.lower().lstrip("+-") in ("inf", "infinity", "nan"):
                 hint = f" (infinity is 0x1p+{self._bias + 1}, a NaN 0x1.8p+{self._bias + 1})"
-            raise ValueError(f"expected a {self}{hint}")
+            raise ValueError(f"expected {self}{hint}")
         return _split(bits | text.startswith("-") << self.width - 1, self.width)
 
     def spell(self, words: tuple[int, ...]) -> str:

@@ -85,6 +85,8 @@ class Printer:
         match field.operand.form:
             case forms.ENUM:
                 return enumerant_name(kind, words[0])
+            case forms.MASK if not words[0] and 0 not in field.operand.enumerants:
+                text = immediates(words)
             case forms.MASK:
                 bits = [1 << bit for bit in range(words[0].bit_length()) if words[0] >> bit & 1]
                 return "|".join(enumerant_name(kind, bit) for bit in bits or [0])

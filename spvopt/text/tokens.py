@@ -23,7 +23,15 @@ class Source:
             text = text.replace("\r\n", "\n")
         self.text = text
         self.name = name
-        self.tokens: list[str] = [token for token in _TOKEN.findall(text) if token]
+
+    def tokens(self) -> list[str]:
+        return [token for token in _TOKEN.findall(self.text) if token]
+
+    def start(self) -> int:
+        """The offset of the first token."""
+        return next(
+            (match.start() for match in _TOKEN.finditer(self.text) if match[1]), len(self.text)
+        )
 
     def error(self, index: int, problem: str) -> Error:
         """An error at a token. Positions are worked out only now, since few runs need one."""
