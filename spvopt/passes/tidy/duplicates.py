@@ -37,13 +37,19 @@ def remove_duplicates(module: Module, context: Context) -> bool:
     changed |= _merge_types(module, [inst for inst in instructions if inst.op == Op.CopyLogical])
     for inst in instructions:
         if len(inst.decorations) > 1:
-            distinct: dict[tuple[int, ...], Annotation] = {}
-            for decoration in inst.decorations:
-                distinct.setdefault(decoration_key(decoration), decoration)
-            if len(distinct) < len(inst.decorations):
-                inst.decorations = list(distinct.values())
-                changed = True
+            changed |= drop_repeated_decorations(inst)
     return changed
+
+
+def drop_repeated_decorations(target: Instruction) -> bool:
+    """Keep the first of those that say the same. True if any went."""
+    distinct: dict[tuple[int, ...], Annotation] = {}
+    for decoration in sorted(target.decorations, key=lambda decoration: decoration.order):
+        distinct.setdefault(decoration_key(decoration), decoration)
+    if len(distinct) == len(target.decorations):
+        return False
+    target.decorations = list(distinct.values())
+    return True
 
 
 def _merge_types(module: Module, logical_copies: list[Instruction]) -> bool:
