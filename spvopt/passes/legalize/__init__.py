@@ -24,6 +24,7 @@ FLATTEN_RESOURCE_ARRAYS = Pass(
     "Give arrays of arrays of resources a single dimension, as Vulkan requires.",
     MODULE,
     "legalize.arrays:flatten_resource_arrays",
+    (True,),
 )
 FIX_INTERPOLANTS = Pass(
     "--interpolate-fixup",
@@ -46,6 +47,9 @@ PASSES: list[Pass] = [
 ]
 
 # Steps of --legalize-hlsl that have no flag.
+FLATTEN_WHERE_POSSIBLE = Step(
+    FLATTEN_RESOURCE_ARRAYS.name, MODULE, FLATTEN_RESOURCE_ARRAYS.engine, (False,)
+)
 PLACE_INTERLOCKS = Step(
     "place-interlocks", MODULE, "legalize.interlocks:place_interlocks", should_run=_has_interlocks
 )

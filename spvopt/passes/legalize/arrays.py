@@ -10,6 +10,7 @@ from spvopt.analysis.descriptors import (
     is_block,
     users_in_code,
 )
+from spvopt.errors import Error
 from spvopt.ir.annotations import decorate, describe
 from spvopt.ir.builder import Builder
 from spvopt.ir.constants import scalar_value
@@ -24,12 +25,12 @@ from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Op
 
 
-def flatten_resource_arrays(module: Module, context: Context) -> bool:
+def flatten_resource_arrays(module: Module, context: Context, insist: bool) -> bool:
     """
     Texture2D t[2][3];      Texture2D t[6];
     t[i][j]             ->  t[i * 3 + j]
     """
-    variables = [inst for inst in module.globals if _is_array_of_resource_arrays(inst)]
+    variables = [inst for inst in module.globals if is_array_of_resource_arrays(inst)]
     if not variables:
         return False
     users = users_in_code(module)
@@ -41,7 +42,8 @@ def flatten_resource_arrays(module: Module, context: Context) -> bool:
             levels.append(levels[-1].args[0])
         elements = Elements(variable, set(levels), users)
         if reason := _why_not(levels, elements):
-            context.warn(f"resource array {describe(variable)} keeps its dimensions: {reason}")
+            if insist:
+                raise Error(f"cannot flatten {describe(variable)}: {reason}")
             continue
         variable.type = module.types.pointer(storage_of(variable.type), _flat_type(module, levels))
         for pick in elements.picks:
@@ -53,7 +55,7 @@ def flatten_resource_arrays(module: Module, context: Context) -> bool:
     return changed
 
 
-def _is_array_of_resource_arrays(inst: Instruction) -> bool:
+def is_array_of_resource_arrays(inst: Instruction) -> bool:
     if inst.op != Op.Variable or inst.literals[0] not in DESCRIPTOR_STORAGE:
         return False
     type = pointee_of(inst.type)

@@ -10,6 +10,7 @@ from spvopt.ir.core import Function, Instruction
 from spvopt.ir.module import Module
 from spvopt.ir.types import is_pointer, nested_types, pointee_of, storage_of
 from spvopt.passes.context import Context
+from spvopt.passes.legalize.arrays import is_array_of_resource_arrays
 from spvopt.passes.legalize.interpolants import is_input_pointer, is_interpolation
 from spvopt.spec.classes import is_access_chain
 from spvopt.spec.enums import AddressingModel, Capability, StorageClass
@@ -72,6 +73,8 @@ def warn_unresolved(module: Module, context: Context) -> bool:
                 f"unresolved resource: {describe(inst)} is a struct of resources; "
                 "--descriptor-composite-scalar-replacement gives each a binding"
             )
+        elif is_array_of_resource_arrays(inst):
+            context.warn(f"unresolved resource: {describe(inst)} is still an array of arrays")
     for function in module.bodies():
         for problem in _problems_in(function, legality):
             context.warn(f"unresolved resource in {describe(function)}: {problem}")

@@ -1,0 +1,53 @@
+"""Which operations can do with less precision, and marking them so."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvopt.analysis.calls import CallGraph
+from spvopt.ir.annotations import decorate
+from spvopt.ir.core import Instruction
+from spvopt.ir.module import Module
+from spvopt.ir.types import scalar_of
+from spvopt.passes.context import Context
+from spvopt.spec.enums import Decoration
+from spvopt.spec.opcodes import Glsl, Op
+
+# These move floats about and compute nothing.
+MOVES: Final = frozenset([*range(Op.VectorExtractDynamic, Op.Transpose + 1), Op.Phi])
+COMPARISONS: Final = frozenset(range(Op.FOrdEqual, Op.FUnordGreaterThanEqual + 1))
+ARITHMETIC: Final = frozenset([
+    Op.ConvertSToF, Op.ConvertUToF, Op.FConvert, Op.FNegate, Op.FAdd, Op.FSub, Op.FMul, Op.FDiv,
+    Op.FMod, *range(Op.VectorTimesScalar, Op.Dot + 1), Op.Select,
+    Glsl.Round, Glsl.RoundEven, Glsl.Trunc, Glsl.FAbs, Glsl.FSign,
+    *range(Glsl.Floor, Glsl.MatrixInverse + 1), Glsl.FMin, Glsl.FMax, Glsl.FClamp, Glsl.FMix,
+    Glsl.Step, Glsl.SmoothStep, Glsl.Fma, Glsl.Ldexp, *range(Glsl.Length, Glsl.Refract + 1),
+    Glsl.NMin, Glsl.NMax, Glsl.NClamp,
+])  # fmt: skip
+_READS: Final = frozenset([Op.Load, *range(Op.ImageSampleImplicitLod, Op.ImageRead + 1)])
+_RELAXABLE: Final = MOVES | COMPARISONS | ARITHMETIC | _READS
+
+
+def is_float32(type: Instruction) -> bool:
+    """Whether it is a scalar, vector or matrix of them."""
+    scalar = scalar_of(type)
+    return scalar.op == Op.TypeFloat and scalar.literals == (32,)
+
+
+def works_in_float32(inst: Instruction) -> bool:
+    return is_float32(inst.args[0].type if inst.op in COMPARISONS else inst.type)
+
+
+def relax_float_operations(module: Module, context: Context) -> bool:
+    """%s = OpFAdd %float %a %b  ->  the same, with OpDecorate %s RelaxedPrecision"""
+    changed = False
+    for function in CallGraph(module).live():
+        for inst in function.instructions():
+            if (
+                inst.op in _RELAXABLE
+                and works_in_float32(inst)
+                and not inst.has(Decoration.RelaxedPrecision)
+            ):
+                decorate(inst, Decoration.RelaxedPrecision)
+                changed = True
+    return changed
