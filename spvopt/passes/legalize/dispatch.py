@@ -6,8 +6,8 @@ from typing import Final
 
 from spvopt.analysis.descriptors import holds_handle
 from spvopt.ir.clone import Cloner
-from spvopt.ir.core import NOTHING, Block, Function, Instruction, resolve_args
 from spvopt.ir.constants import literal_words
+from spvopt.ir.core import NOTHING, Block, Function, Instruction, resolve_args
 from spvopt.ir.module import Module
 from spvopt.ir.types import is_pointer, storage_of
 from spvopt.passes.control.edges import jump, split_block

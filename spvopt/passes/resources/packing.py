@@ -23,7 +23,9 @@ class _Layout(NamedTuple):
 
     alignment: int
     size: int
-    type: Instruction  # itself if its own strides and offsets follow the rule, else a copy that does
+    type: (
+        Instruction  # itself if its own strides and offsets follow the rule, else a copy that does
+    )
     matrix_stride: int = 0
 
 
@@ -185,7 +187,9 @@ class _Packer:
 
     def _vector(self, type: Instruction, lanes: int) -> _Layout:
         component = width_of(type) // 8
-        return _Layout(component * (1 if self.scalar else min(4, lanes + lanes // 3)), component * lanes, type)
+        return _Layout(
+            component * (1 if self.scalar else min(4, lanes + lanes // 3)), component * lanes, type
+        )
 
     def _repeat(self, element: _Layout, count: int, padded: bool) -> tuple[int, int, int]:
         """The alignment, stride and size. HLSL lets the next member use the last padding."""

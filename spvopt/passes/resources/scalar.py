@@ -77,7 +77,9 @@ def _binding_counts(module: Module) -> dict[Instruction, int]:
         if min(counts, default=0) < 0 or member_count(type) < 0:
             sizes[type] = -1
         else:
-            sizes[type] = sum(counts) if type.op == Op.TypeStruct else counts[0] * member_count(type)
+            sizes[type] = (
+                sum(counts) if type.op == Op.TypeStruct else counts[0] * member_count(type)
+            )
     return sizes
 
 
@@ -115,7 +117,9 @@ class _Split:
             elif len(pending) + member_count(type) > _MOST_ELEMENTS:
                 raise self._refusal(f"it has more than {_MOST_ELEMENTS} elements")
             else:
-                pending += [((*path, at), member_type(type, at)) for at in range(member_count(type))]
+                pending += [
+                    ((*path, at), member_type(type, at)) for at in range(member_count(type))
+                ]
 
     def element(self, path: tuple[int, ...]) -> Instruction:
         if path not in self.made:
@@ -130,7 +134,7 @@ class _Split:
         for index in path:
             if index < 0:
                 raise self._refusal(
-                    "an index is no constant; --replace-desc-array-access-using-var-index makes it one"
+                    "an index is no constant; run --replace-desc-array-access-using-var-index first"
                 )
             if index >= member_count(type):
                 raise self._refusal(f"index {index} is out of bounds")

@@ -72,7 +72,9 @@ class _Splitter:
         consumers: dict[Instruction, None] = {}
         for value in pending:
             for user in users.get(value, []):
-                if user.op not in _CARRIERS or not (user.type is NOTHING or _is_combined(user.type)):
+                if user.op not in _CARRIERS or not (
+                    user.type is NOTHING or _is_combined(user.type)
+                ):
                     consumers[user] = None
                 elif user not in self.halves:
                     self.halves[user] = [self._half_of(user, half) for half in range(2)]
