@@ -7,7 +7,7 @@ import gc
 import io
 import marshal
 import sys
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spvopt.driver.flags import parse_flags
 from spvopt.driver.request import Request
@@ -30,7 +30,7 @@ def serve(flags: list[str]) -> None:
     """Answer each (name, data) on standard input with an Outcome, until the input ends."""
     request = parse_flags(flags)
     gc.freeze()
-    reply: object = "ready"
+    reply: tuple[Any, ...] = ()  # the first says that the worker is ready
     while True:
         sys.stdout.buffer.write(marshal.dumps(reply))
         sys.stdout.buffer.flush()

@@ -1,0 +1,91 @@
+"""Timing whole processes, and the inputs that the benchmarks share. For Linux and macOS."""
+
+import functools
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import spvopt
+from spvopt.binary.reader import read_stream
+
+ROOT = Path(__file__).resolve().parent.parent
+# A child's peak memory starts at its parent's, so commands start from this small process.
+_LAUNCHER = """\
+import os, sys, time
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+start = time.perf_counter()
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, used = os.wait4(child, 0)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss)
+sys.exit(status != 0)
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    mib: float
+
+
+class Failed(Exception):
+    """A command that is being measured did not succeed."""
+
+
+def run_once(command, cpu_time=False):
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    done = subprocess.run(launch, capture_output=True, text=True)
+    if done.returncode:
+        raise Failed(f"{' '.join(launch[4:])} failed: {done.stderr.strip()}")
+    wall, cpu, peak = map(float, done.stdout.split())
+    return Cost(cpu if cpu_time else wall, peak / (1 << (20 if sys.platform == "darwin" else 10)))
+
+
+def best_of(commands, runs=3, cpu_time=False):
+    """Each command's least cost. They take turns, and one that takes over 2 s runs only once."""
+    costs = [[] for _ in commands]
+    for _ in range(runs):
+        for command, found in zip(commands, costs, strict=True):
+            if not found or found[0].seconds < 2:
+                found.append(run_once(command, cpu_time))
+    return [min(found) for found in costs]
+
+
+def require(*programs):
+    for program in programs:
+        if shutil.which(program) is None:
+            sys.exit(f"{program} is not on PATH")
+
+
+def modules_in(paths):
+    """The .spv files in these files and folders that spirv-opt accepts, lazily, largest first."""
+    files = []
+    for path in map(Path, paths):
+        files += sorted(path.rglob("*.spv")) if path.is_dir() else [path]
+    if not files or not all(file.is_file() for file in files):
+        sys.exit(f"no .spv files in {' '.join(map(str, paths))}")
+    for file in sorted(files, key=lambda file: -file.stat().st_size):
+        if subprocess.run(["spirv-opt", file, "-o", "-"], capture_output=True).returncode == 0:
+            yield file
+
+
+def generate(folder, shape, size):
+    path = Path(folder, f"{shape.__name__}-{size}.spv")
+    if not path.exists():
+        path.write_bytes(spvopt.assemble(shape(size)))
+    return path
+
+
+@functools.cache
+def instructions_in(path):
+    return len(read_stream(path.read_bytes()).instructions)
+
+
+def table_row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def table_head(*cells):
+    print()
+    table_row(*cells)
+    print("|---" * len(cells) + "|")
