@@ -80,10 +80,7 @@ def _optimize(arguments: Sequence[str]) -> None:
         write_output("-", help_text() if request.query == "help" else version_text())
         return
     if len(request.inputs) > 1:
-        first, second = request.inputs[:2]
-        raise UsageError(
-            f"more than one input: {first!r} and {second!r}; `spvopt batch` takes several"
-        )
+        raise _too_many_inputs(*request.inputs[:2])
     if request.output is None:
         raise UsageError("no output: give -o FILE, or -o - for standard output")
     path = request.inputs[0] if request.inputs else "-"
@@ -94,6 +91,14 @@ def _optimize(arguments: Sequence[str]) -> None:
     write_output(
         request.output, output.decode(errors="surrogateescape") if request.assembly else output
     )
+
+
+def _too_many_inputs(first: str, second: str) -> UsageError:
+    import difflib
+
+    meant = [] if os.path.exists(first) else difflib.get_close_matches(first, COMMANDS, n=1)
+    hint = f"did you mean `spvopt {meant[0]}`?" if meant else "`spvopt batch` takes several"
+    return UsageError(f"more than one input: {first!r} and {second!r}; {hint}")
 
 
 def _die_of(name: str) -> NoReturn:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from spvopt.driver.options import CONFIG, IMPLIED, OPTIONS_BY_NAME, OUTPUT, Option
 from spvopt.driver.request import Request
@@ -33,8 +33,13 @@ def parse_flags(flags: Iterable[str]) -> Request:
     return request
 
 
-def parse_next(request: Request, word: str, rest: Iterator[str]) -> None:
-    """Add one argument to the request. A flag that needs a value may take it from `rest`."""
+def parse_next(
+    request: Request, word: str, rest: Iterator[str], other_flags: Sequence[str] = ()
+) -> None:
+    """Add one argument to the request. A flag that needs a value may take it from `rest`.
+
+    `other_flags` are those that the caller parses itself, and that a mistyped one may have meant.
+    """
     if word == "--":
         request.inputs += rest
         return
@@ -46,7 +51,7 @@ def parse_next(request: Request, word: str, rest: Iterator[str]) -> None:
     if flag is None:
         from spvopt.driver.mistakes import unknown_flag
 
-        raise unknown_flag(name)
+        raise unknown_flag(name, other_flags)
     value = text if equals else next(rest, None) if needs_value(flag) else None
     if isinstance(flag, Pass):
         request.steps.append(flag.step(value))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+from collections.abc import Sequence
 from typing import Final
 
 from spvopt.driver.options import OPTIONS_BY_NAME
@@ -41,11 +42,12 @@ def flag_names() -> list[str]:
     return [*OPTIONS_BY_NAME, *passes]
 
 
-def unknown_flag(name: str) -> UsageError:
+def unknown_flag(name: str, others: Sequence[str] = ()) -> UsageError:
+    """`others` are the flags that the command has besides the optimizer's."""
     if name in SPIRV_OPT_PASSES.split():
         return UsageError(f"{name} is a flag of spirv-opt that spvopt does not have yet")
     # Dashes are the same in every flag, and would make any two look alike.
-    by_stem = {flag.lstrip("-").lower(): flag for flag in reversed(flag_names())}
+    by_stem = {flag.lstrip("-").lower(): flag for flag in reversed([*others, *flag_names()])}
     stem = name.lstrip("-").lower()
     nearest = difflib.get_close_matches(stem, by_stem, n=1)
     nearest = nearest or [known for known in by_stem if len(stem) > 3 and stem in known]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 
-from spvopt.binary.reader import is_binary, module_of, read_stream
+from spvopt.binary.reader import HEADER_WORDS, is_binary, module_of, read_stream, words_of
 from spvopt.binary.writer import write_stream
 from spvopt.driver.manager import Manager, Observer
 from spvopt.driver.request import Request
@@ -71,6 +71,10 @@ def _run(request: Request, binary: bytes) -> Result:
     try:
         result = _transform(request, binary)
     except UnsupportedError as error:
+        if instruction_count(binary) is None:
+            raise Error(
+                f"{error}; its word counts do not add up, so the module is damaged"
+            ) from None
         if request.assembly:
             raise
         if not request.copy_unsupported:
@@ -110,6 +114,15 @@ def _transform(request: Request, binary: bytes) -> Result:
     for watcher in watchers:
         watcher.finish(output)
     return Result(output, context.warnings)
+
+
+def instruction_count(binary: bytes) -> int | None:
+    """By the word counts alone, which need no grammar. None if they do not add up."""
+    words, at, count = words_of(binary), HEADER_WORDS, 0
+    while at < len(words) and words[at] >> 16:
+        at += words[at] >> 16
+        count += 1
+    return count if at == len(words) else None
 
 
 def _watcher_class(reference: str) -> type[Watcher]:

@@ -6,8 +6,7 @@ import sys
 import time
 from collections.abc import Sequence
 
-from spvopt.binary.reader import HEADER_WORDS, words_of
-from spvopt.driver.run import Watcher
+from spvopt.driver.run import Watcher, instruction_count
 from spvopt.errors import Error, InternalError
 from spvopt.ir.module import Module
 from spvopt.validate.validator import validate_binary
@@ -104,11 +103,7 @@ def _usage() -> tuple[float, float, float]:
 
 def _size(binary: bytes) -> tuple[int, int]:
     """Instructions and bytes."""
-    words, at, count = words_of(binary), HEADER_WORDS, 0
-    while at < len(words):
-        at += words[at] >> 16
-        count += 1
-    return count, len(binary)
+    return instruction_count(binary) or 0, len(binary)
 
 
 def _print_table(rows: Sequence[Sequence[str]]) -> None:

@@ -35,7 +35,7 @@ class _WithOptimizerFlags(click.Command):
                 if takes_value.get(word) and (value := next(words, None)) is not None:
                     own.append(value)
             else:
-                parse_next(ctx.obj, word, words)
+                parse_next(ctx.obj, word, words, list(takes_value))
         return super().parse_args(ctx, own)
 
 
