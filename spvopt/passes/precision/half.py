@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from spvopt.analysis.calls import CallGraph
 from spvopt.analysis.uses import users_in
+from spvopt.ir.annotations import undecorate
 from spvopt.ir.builder import Builder
 from spvopt.ir.core import Instruction
 from spvopt.ir.module import Module
@@ -27,20 +28,17 @@ def convert_relaxed_to_half(module: Module, context: Context) -> bool:
     OpStore %p %s                          OpStore %p (OpFConvert %float %s)
     """
     changed = False
+    decided = module.globals.copy()  # whose precision is now in their types
     for function in CallGraph(module).live():
         code = function.instructions()
+        decided += [inst for inst in code if works_in_float32(inst)]
         if narrowed := _choose(code):
             module.add_capability(Capability.Float16)
             _narrow(module, code, narrowed)
             changed = True
-    for inst in module.instructions():
-        if inst.has(Decoration.RelaxedPrecision):
-            inst.decorations = [
-                each
-                for each in inst.decorations
-                if each.kind != Decoration.RelaxedPrecision or each.member >= 0
-            ]
-            changed = True
+    for inst in decided:
+        if inst.op != Op.TypeStruct:
+            changed |= undecorate(inst, Decoration.RelaxedPrecision)
     return changed
 
 
