@@ -117,7 +117,11 @@ class _Assembler:
                 self._statement()
         except ValueError as problem:
             token = self.tokens[self.next - 1]
-            text = "this string is never closed" if token == '"' else f"{quoted(token)}: {problem}"
+            text = f"{quoted(token)}: {problem}"
+            if token == '"':
+                text = "this string is never closed"
+            elif "\x1b[" in token:
+                text = "the text has a terminal's colour codes; disassemble with --no-color"
             raise self.source.error(self.next - 1, text) from None
         return self.words
 

@@ -11,6 +11,7 @@ from spvopt.spec.classes import is_annotation, is_type
 from spvopt.spec.core_layouts import CLASSES
 from spvopt.spec.environments import version_text
 from spvopt.spec.opcodes import Op
+from spvopt.text.naming import Numbers
 from spvopt.text.nesting import arranged
 from spvopt.text.printer import COMMENT_COLOUR, Printer
 from spvopt.text.tolerant import TolerantReading
@@ -63,7 +64,8 @@ def disassemble(
     """
     reading = TolerantReading(data, unknown_opcodes)
     stream = reading.stream
-    printer = Printer(stream, raw_ids=raw_ids, renumber=renumber, colour=colour)
+    numbers = Numbers(1, renumber=True) if renumber else None
+    printer = Printer(stream, raw_ids=raw_ids, colour=colour, numbers=numbers)
     levels = dict.fromkeys(stream.instructions, 0)
     if nested_indent or reorder_blocks:
         levels = arranged(stream.instructions, reorder_blocks)

@@ -42,12 +42,26 @@ def built_in_name(built_in: int) -> str | None:
     return None
 
 
-class Names:
-    """With `renumber`, numbers count the unnamed results in order, whatever their ids."""
+class Numbers:
+    """Each result's id. One that has none gets the next number from `first` on, and keeps it.
 
-    def __init__(self, stream: Stream, friendly: bool = True, renumber: bool = False) -> None:
-        self._renumber = renumber
-        self._last_number = 0 if renumber else stream.bound - 1
+    With `renumber` all do, so that text does not depend on ids.
+    """
+
+    def __init__(self, first: int, renumber: bool = False) -> None:
+        self.renumber = renumber
+        self._first = first
+        self._given: dict[Instruction, int] = {}
+
+    def of(self, inst: Instruction) -> str:
+        if inst.id and not self.renumber:
+            return str(inst.id)
+        return str(self._given.setdefault(inst, self._first + len(self._given)))
+
+
+class Names:
+    def __init__(self, stream: Stream, friendly: bool, numbers: Numbers) -> None:
+        self._numbers = numbers
         self._names: dict[Instruction, str] = {}
         self._repeats: dict[str, int] = {}  # for each name that is taken, the next suffix to try
         if friendly:
@@ -56,13 +70,7 @@ class Names:
 
     def of(self, inst: Instruction) -> str:
         """Its name, without the percent sign. No two instructions get the same."""
-        return self._names.get(inst) or self._give(inst, self._number(inst))
-
-    def _number(self, inst: Instruction) -> str:
-        if inst.id and not self._renumber:
-            return str(inst.id)
-        self._last_number += 1
-        return str(self._last_number)
+        return self._names.get(inst) or self._give(inst, self._numbers.of(inst))
 
     def _give(self, inst: Instruction, wanted: str) -> str:
         if inst not in self._names:
@@ -82,11 +90,13 @@ class Names:
                 self._give(inst.args[0], name)
         elif inst not in self._names and layout_of(inst.op).has_result:
             name = self._derived(inst)
-            self._give(inst, name if 0 < len(name) <= _LONGEST_DERIVED_NAME else self._number(inst))
+            self._give(
+                inst, name if 0 < len(name) <= _LONGEST_DERIVED_NAME else self._numbers.of(inst)
+            )
 
     def _part(self, inst: Instruction) -> str:
         """An operand within a name. A pointer type may be used before it has its own."""
-        return self._names.get(inst) or ("forward" if self._renumber else str(inst.id))
+        return self._names.get(inst) or ("forward" if self._numbers.renumber else str(inst.id))
 
     def _derived(self, inst: Instruction) -> str:
         """The name that a type or a constant gets from its operands; empty for all else."""
@@ -114,7 +124,7 @@ class Names:
                 storage = enumerant_name("StorageClass", literals[0])
                 return "_".join(["_ptr", storage, *map(self._part, args)])
             case Op.TypeStruct:
-                return f"_struct_{self._number(inst)}"
+                return f"_struct_{self._numbers.of(inst)}"
             case Op.TypePipe:
                 return "Pipe" + enumerant_name("AccessQualifier", literals[0])
             case Op.TypeOpaque:

@@ -106,6 +106,13 @@ class FloatFormat(NamedTuple):
         digits = f"{significand << -point % 4:x}"[1:].rstrip("0")
         return f"{sign}0x1{'.' if digits else ''}{digits}p{exponent + point:+}"
 
+    def value(self, bits: int) -> float:
+        negative, bits = divmod(bits, 1 << self.width - 1)
+        if bits > self._overflow or (bits == self._overflow and not self.has_infinity):
+            return math.nan
+        magnitude = math.inf if bits == self._overflow else math.ldexp(*self._unpacked(bits))
+        return -magnitude if negative else magnitude
+
     def _unpacked(self, bits: int) -> tuple[int, int]:
         """The significand and exponent, as whole numbers."""
         biased = max(bits >> self.fraction_bits, 1)

@@ -13,16 +13,15 @@ from spvopt.spec.classes import enumerant_name, opcode_name
 from spvopt.spec.layout import extended_set, layout_of
 from spvopt.spec.opcodes import GLSL_BASE
 from spvopt.spec.strings import unpack_string
-from spvopt.text.naming import Names
+from spvopt.text.naming import Names, Numbers
 from spvopt.text.numbers import FLOAT, immediates, number_format
 from spvopt.text.tokens import string_token
 
 # Parameters of ANSI's "select graphic rendition".
 RESULT_COLOUR: Final = "34"
 ID_COLOUR: Final = "33"
-NUMBER_COLOUR: Final = "31"
-STRING_COLOUR: Final = "32"
 COMMENT_COLOUR: Final = "90"
+_LITERAL_COLOURS: Final = {forms.WORD: "31", forms.NUMBER: "31", forms.STRING: "32"}
 _CONTROL_CHARACTER: Final = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\udc80-\udc9f]")
 
 
@@ -30,10 +29,15 @@ class Printer:
     """Formats instructions of `stream`. Making one walks the stream, so keep it for many lines."""
 
     def __init__(
-        self, stream: Stream, *, raw_ids: bool = False, renumber: bool = False, colour: bool = False
+        self,
+        stream: Stream,
+        *,
+        raw_ids: bool = False,
+        colour: bool = False,
+        numbers: Numbers | None = None,
     ) -> None:
         self._stream = stream
-        self._names = Names(stream, not raw_ids, renumber)
+        self._names = Names(stream, not raw_ids, numbers or Numbers(stream.bound))
         self._colour = colour
 
     def name(self, inst: Instruction) -> str:
@@ -81,26 +85,33 @@ class Printer:
         return self.paint(self.name(inst), ID_COLOUR)
 
     def _literal(self, inst: Instruction, field: Field) -> str:
-        kind, words = field.operand.kind, field.words
-        match field.operand.form:
-            case forms.ENUM:
-                return enumerant_name(kind, words[0])
-            case forms.MASK if not words[0] and 0 not in field.operand.enumerants:
-                text = immediates(words)
-            case forms.MASK:
-                bits = [1 << bit for bit in range(words[0].bit_length()) if words[0] >> bit & 1]
-                return "|".join(enumerant_name(kind, bit) for bit in bits or [0])
-            case forms.STRING:
-                return self.paint(string_token(unpack_string(words)), STRING_COLOUR)
-            case forms.SPEC_OPCODE:
-                return opcode_name(words[0]).removeprefix("Op")
-            case forms.EXTENDED_OPCODE:
-                known = extended_set(unpack_string(inst.args[0].literals)) or {}
-                return known[words[0]][0] if words[0] in known else str(words[0])
-            case forms.NUMBER:
-                type = number_type(inst)
-                format = number_format(type.op, type.literals)
-                text = format.spell(words) if format else immediates(words)
-            case _:
-                text = FLOAT.spell(words) if kind == "LiteralFloat" else str(words[0])
-        return self.paint(text, NUMBER_COLOUR)
+        text, colour = literal_text(inst, field), _LITERAL_COLOURS.get(field.operand.form)
+        return self.paint(text, colour) if colour else text
+
+
+def literal_text(inst: Instruction, field: Field) -> str:
+    """An operand of `inst` that is no id."""
+    kind, words = field.operand.kind, field.words
+    match field.operand.form:
+        case forms.ENUM:
+            return enumerant_name(kind, words[0])
+        case forms.MASK:
+            nameless = not words[0] and 0 not in field.operand.enumerants
+            return immediates(words) if nameless else mask_text(kind, words[0])
+        case forms.STRING:
+            return string_token(unpack_string(words))
+        case forms.SPEC_OPCODE:
+            return opcode_name(words[0]).removeprefix("Op")
+        case forms.EXTENDED_OPCODE:
+            known = extended_set(unpack_string(inst.args[0].literals)) or {}
+            return known[words[0]][0] if words[0] in known else str(words[0])
+        case forms.NUMBER:
+            type = number_type(inst)
+            format = number_format(type.op, type.literals)
+            return format.spell(words) if format else immediates(words)
+    return FLOAT.spell(words) if kind == "LiteralFloat" else str(words[0])
+
+
+def mask_text(kind: str, mask: int) -> str:
+    bits = [1 << bit for bit in range(mask.bit_length()) if mask >> bit & 1]
+    return "|".join(enumerant_name(kind, bit) for bit in bits or [0])

@@ -131,6 +131,7 @@ def test_unknown_version_is_refused():
         ("%a OpTypeVoid", "1:4: 'OpTypeVoid': expected '='"),
         ("%a =", "1:4: '=': the text ends here"),
         ("%a = OpUndef", "1:6: 'OpUndef': the result type is missing"),
+        ("\x1b[34m%a", "1:1: the text has a terminal's colour codes"),
         ("hello", "1:1: 'hello': expected an opcode or a result id"),
         ("OpBranch %a.b", "1:10: '%a.b': expected an id"),
         ("OpName %a b", "1:11: 'b': expected a string"),
