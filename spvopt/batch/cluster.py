@@ -55,7 +55,7 @@ def run_on_cluster(
                     future.release()
                 threads = _await_workers(client) if waiting or running else 0
         except Exception as error:  # Dask has no base class for a scheduler that is gone
-            reason = error if isinstance(error, Error) else f"lost the cluster: {error!r}"
+            reason = error if isinstance(error, Error) else f"lost the cluster ({type(error).__name__})"
             for chunk in [*running.values(), *waiting]:
                 yield from ((job, Outcome(error=f"{job.path}: {reason}")) for job in chunk)
 
@@ -76,7 +76,8 @@ def _connect(address: str) -> Iterator[Any]:
         import distributed
     except ImportError:
         raise Error("--cluster needs Dask: install spvopt with its extra `cluster`") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # failures are reported per file
+    for logger in ("distributed", "distributed.client"):  # failures are reported for each file
+        logging.getLogger(logger).setLevel(logging.CRITICAL)
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GiB"}):
         try:
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
