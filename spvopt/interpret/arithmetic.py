@@ -1,0 +1,133 @@
+"""Instructions whose value comes from their operands alone."""
+
+from __future__ import annotations
+
+from typing import Any, Final
+
+from spvopt.evaluate import operations
+from spvopt.evaluate.integers import integer_lane
+from spvopt.evaluate.operations import can_compute, compute, family_of
+from spvopt.evaluate.values import UNDEFINED
+from spvopt.interpret.constants import lacking
+from spvopt.interpret.rounding import finite_part, is_exact
+from spvopt.interpret.state import Handler, Invocation
+from spvopt.ir.core import Instruction
+from spvopt.ir.types import is_scalar, scalar_of, width_of
+from spvopt.spec.enums import Decoration
+from spvopt.spec.opcodes import Glsl, Op
+
+_FLOAT_FAMILIES: Final = (operations.FLOAT, operations.VECTOR, operations.MATRIX)
+_NEVER_ROUND: Final = (
+    Op.FNegate, Glsl.FAbs, Glsl.FSign, Glsl.Floor, Glsl.Ceil, Glsl.Trunc, Glsl.Round,
+    Glsl.RoundEven, Glsl.Step, Glsl.FMin, Glsl.FMax, Glsl.FClamp, Glsl.NMin, Glsl.NMax, Glsl.NClamp,
+)  # fmt: skip
+# By threes: float, unsigned and signed.
+_TRINARY_PARTS: Final = ((Glsl.FMin, Glsl.FMax), (Glsl.UMin, Glsl.UMax), (Glsl.SMin, Glsl.SMax))
+
+
+def computation(inst: Instruction) -> Handler:
+    """The handler of an instruction that the evaluator knows."""
+    op, type, args, literals = inst.op, inst.type, inst.args, inst.literals
+    types = [arg.type for arg in args]
+    family = family_of(op)
+    if family != operations.COMPOSITE and not can_compute(op, type, types):
+        raise lacking(op)
+    if family == operations.INTEGER and len(args) == 2 and is_scalar(type):
+        first, second = args
+        width = width_of(first.type)
+        return lambda _, values: integer_lane(op, width, values[first], values[second], 0, 0)
+    is_float = family in _FLOAT_FAMILIES and scalar_of(type).op == Op.TypeFloat
+    if is_float and op not in _NEVER_ROUND and not inst.has(Decoration.NoContraction):
+        return _inexact(types, width_of(type))
+    return lambda _, values: compute(op, type, types, [values[arg] for arg in args], literals)
+
+
+def _inexact(types: list[Instruction], width: int) -> Handler:
+    def handler(inst: Instruction, values: Invocation) -> Any:
+        execution = values.execution
+        operands = [values[arg] for arg in inst.args]
+        result = compute(inst.op, inst.type, types, operands, ())
+        nudger = execution.nudger
+        if nudger is not None:
+            if not is_exact([result, *operands], width):
+                # Operands too: the operation may have steps inside it, or meet a folded constant.
+                loose = [x if is_exact([x], width) else nudger.nudged(x, width) for x in operands]
+                result = nudger.nudged(compute(inst.op, inst.type, types, loose, ()), width)
+            result = nudger.with_any_zero(result, width)
+        return finite_part(result, width) if execution.conduct.finite_math else result
+
+    return handler
+
+
+def _select(inst: Instruction, values: Invocation) -> Any:
+    condition, first, second = (values[arg] for arg in inst.args)
+    if condition == UNDEFINED and inst.type.op != Op.TypeVector:
+        return first if first == second else values.blank(inst.type)
+    if condition in (0, 1):
+        return first if condition else second
+    return compute(inst.op, inst.type, [], [condition, first, second], ())
+
+
+def _extract(inst: Instruction, values: Invocation) -> Any:
+    value = values[inst.args[0]]
+    for index in inst.literals:
+        if index >= len(value):  # an array that a specialization constant made shorter
+            return values.blank(inst.type)
+        value = value[index]
+    return value
+
+
+def _insert(inst: Instruction, values: Invocation) -> Any:
+    result = compute(inst.op, inst.type, [], [values[arg] for arg in inst.args], inst.literals)
+    return values.blank(inst.type) if result == UNDEFINED else result
+
+
+def _construct(inst: Instruction, values: Invocation) -> Any:
+    values.execution.layouts.dense(inst.type)  # refuses the types that the interpreter lacks
+    return compute(inst.op, inst.type, [], [values[arg] for arg in inst.args], ())
+
+
+def _replicate(inst: Instruction, values: Invocation) -> Any:
+    return values.execution.constants.replicated(inst.type, values[inst.args[0]])
+
+
+def _split(inst: Instruction, values: Invocation) -> Any:
+    """Modf and Frexp, which store their second result."""
+    number, pointer = inst.args[0], values.pointer(inst.args[1])
+    op = Glsl.ModfStruct if inst.op == Glsl.Modf else Glsl.FrexpStruct
+    pair = Instruction(Op.TypeStruct, None, [inst.type, pointer.layout.type])
+    result: Any = compute(op, pair, [number.type], [values[number]], ())
+    pointer.store(result[1])
+    return result[0]
+
+
+def trinary(inst: Instruction, values: Invocation) -> Any:
+    """SPV_AMD_shader_trinary_minmax."""
+    choice, signedness = divmod(inst.literals[0] - 1, 3)
+    least, greatest = _TRINARY_PARTS[signedness]
+    x, y, z = (values[arg] for arg in inst.args[1:])
+
+    def apply(op: int, first: Any, second: Any) -> Any:
+        return compute(op, inst.type, [inst.type, inst.type], [first, second], ())
+
+    if choice == 2:
+        return apply(greatest, apply(least, x, y), apply(least, apply(greatest, x, y), z))
+    op = greatest if choice else least
+    return apply(op, apply(op, x, y), z)
+
+
+def copy(inst: Instruction, values: Invocation) -> Any:
+    return values[inst.args[0]]
+
+
+HANDLERS: Final[dict[int, Handler]] = {
+    Op.Select: _select,
+    Op.CompositeExtract: _extract,
+    Op.CompositeInsert: _insert,
+    Op.CompositeConstruct: _construct,
+    Op.CompositeConstructReplicateEXT: _replicate,
+    Glsl.Modf: _split,
+    Glsl.Frexp: _split,
+    **dict.fromkeys((Op.CopyObject, Op.CopyLogical, Op.ExpectKHR, Op.FreezeKHR), copy),
+    **dict.fromkeys((Op.Undef, Op.PoisonKHR), lambda inst, values: values.blank(inst.type)),
+}

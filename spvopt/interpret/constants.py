@@ -1,0 +1,76 @@
+"""The values of a module's constants in one run."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from spvopt.evaluate.operations import can_compute, compute
+from spvopt.evaluate.values import UNDEFINED
+from spvopt.interpret.inputs import Inputs
+from spvopt.interpret.layouts import Layouts, scalar_layout
+from spvopt.interpret.program import Program
+from spvopt.interpret.stops import CannotRunError, UnsuitableInputsError
+from spvopt.ir.annotations import decoration_value
+from spvopt.ir.constants import literal_bits
+from spvopt.ir.core import Instruction
+from spvopt.spec.classes import is_any_constant, opcode_name
+from spvopt.spec.enums import Decoration
+from spvopt.spec.opcodes import Op
+
+
+class Constants(dict[Instruction, Any]):
+    """A constant that has no value here matters only once it is used."""
+
+    def __init__(self, program: Program, inputs: Inputs) -> None:
+        super().__init__()
+        self.layouts = Layouts(self)
+        self._program = program
+        self._inputs = inputs
+        self._failures: dict[Instruction, Exception] = {}
+        for inst in program.module.globals:
+            if is_any_constant(inst.op) and inst.op != Op.ConstantNull:
+                try:
+                    self[inst] = self._value(inst)
+                except (CannotRunError, UnsuitableInputsError) as failure:
+                    self._failures[inst] = failure
+
+    def __missing__(self, inst: Instruction) -> Any:
+        if inst.op not in (Op.ConstantNull, Op.Undef, Op.PoisonKHR):
+            raise self._failures.get(inst) or lacking(inst.op)
+        scalar = 0 if inst.op == Op.ConstantNull else UNDEFINED
+        value = self[inst] = self.layouts.dense(inst.type).filled(scalar)
+        return value
+
+    def _value(self, inst: Instruction) -> Any:
+        op = inst.op
+        if op in (Op.Constant, Op.SpecConstant):
+            return self._specialized(inst, literal_bits(inst.type, inst.literals))
+        if op in (Op.ConstantTrue, Op.SpecConstantTrue, Op.ConstantFalse, Op.SpecConstantFalse):
+            default = int(op in (Op.ConstantTrue, Op.SpecConstantTrue))
+            return int(self._specialized(inst, default) != 0)
+        operands = [self[arg] for arg in inst.args]
+        if op in (Op.ConstantComposite, Op.SpecConstantComposite):
+            self.layouts.dense(inst.type)  # refuses the types that the interpreter lacks
+            return tuple(operands)
+        if op in (Op.ConstantCompositeReplicateEXT, Op.SpecConstantCompositeReplicateEXT):
+            return self.replicated(inst.type, operands[0])
+        if op != Op.SpecConstantOp:
+            raise lacking(op)
+        types = [arg.type for arg in inst.args]
+        if not can_compute(inst.literals[0], inst.type, types):
+            raise lacking(inst.literals[0])
+        return compute(inst.literals[0], inst.type, types, operands, inst.literals[1:])
+
+    def replicated(self, type: Instruction, member: Any) -> Any:
+        return (member,) * len(self.layouts.dense(type).filled(0))
+
+    def _specialized(self, inst: Instruction, default: int) -> int:
+        spec_id = decoration_value(inst, Decoration.SpecId)
+        if spec_id is None:
+            return default
+        is_size = inst in self._program.sizes and inst.type.op == Op.TypeInt
+        return self._inputs.spec_constant(spec_id, scalar_layout(inst.type), default, is_size)
+
+
+def lacking(op: int) -> CannotRunError:
+    return CannotRunError(f"the interpreter lacks this use of {opcode_name(op)}")

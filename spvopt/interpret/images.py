@@ -1,0 +1,214 @@
+"""Images and derivatives.
+
+A handle is a number; a sampled image has its sampler's above its image's. Storage images are
+memory. All else is a function of its operands.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Final
+
+from spvopt.evaluate.floats import from_float, to_float
+from spvopt.evaluate.values import UNDEFINED, scalars_of, vector_of
+from spvopt.interpret.layouts import Layout
+from spvopt.interpret.memory import Pointer, Visible
+from spvopt.interpret.oracle import Digest, digest_of
+from spvopt.interpret.pointers import operand_with_layout
+from spvopt.interpret.state import Handler, Invocation
+from spvopt.ir.constants import signed
+from spvopt.ir.core import Instruction
+from spvopt.ir.types import lanes_of, width_of
+from spvopt.spec.classes import is_constant
+from spvopt.spec.enums import Dim, ImageOperands
+from spvopt.spec.opcodes import Glsl, Op
+
+_HANDLE_BITS: Final = 64
+_DIMENSIONS: Final = {Dim.Dim1D: 1, Dim.Buffer: 1, Dim.Dim3D: 3, Dim.Cube: 3}
+_PROJECTIONS: Final = (
+    *range(Op.ImageSampleProjImplicitLod, Op.ImageSampleProjDrefExplicitLod + 1),
+    *range(Op.ImageSparseSampleProjImplicitLod, Op.ImageSparseSampleProjDrefExplicitLod + 1),
+)
+# The ids that follow each bit of the mask, and the bit that means the same.
+_IMAGE_OPERANDS: Final = (
+    (ImageOperands.Bias, 1, ImageOperands.Bias),
+    (ImageOperands.Lod, 1, ImageOperands.Lod),
+    (ImageOperands.Grad, 2, ImageOperands.Grad),
+    (ImageOperands.ConstOffset, 1, ImageOperands.Offset),
+    (ImageOperands.Offset, 1, ImageOperands.Offset),
+    (ImageOperands.ConstOffsets, 1, ImageOperands.Offsets),
+    (ImageOperands.Sample, 1, ImageOperands.Sample),
+    (ImageOperands.MinLod, 1, ImageOperands.MinLod),
+    (ImageOperands.MakeTexelAvailable, 1, 0),
+    (ImageOperands.MakeTexelVisible, 1, 0),
+    (ImageOperands.Offsets, 1, ImageOperands.Offsets),
+)
+_CHANNELS: Final = 4
+_AXES: Final = 5  # three coordinates, the sample and the level
+_AXIS_BITS: Final = 32
+
+
+class _Texels(Visible):
+    def place(self, address: int) -> str:
+        texel, channel = divmod(address, _CHANNELS)
+        mask = (1 << _AXIS_BITS) - 1
+        x, y, z, sample, level = (texel >> _AXIS_BITS * axis & mask for axis in range(_AXES))
+        rest = (f", sample {sample}" if sample else "") + (f", level {level}" if level else "")
+        return f"{self.name}, texel ({x}, {y}, {z}){rest}, channel {channel}"
+
+
+def _split_operands(inst: Instruction) -> tuple[list[Instruction], dict[int, list[Instruction]]]:
+    """The fixed operands, and those of the mask that bear on the result."""
+    mask = inst.literals[0] if inst.literals else 0
+    end = len(inst.args)
+    optional: dict[int, list[Instruction]] = {}
+    for bit, count, meaning in reversed(_IMAGE_OPERANDS):
+        if mask & bit:
+            end -= count
+            if meaning:
+                optional[meaning] = inst.args[end : end + count]
+    return inst.args[:end], optional
+
+
+def _image_type(type: Instruction) -> Instruction:
+    while type.op != Op.TypeImage:
+        type = type.args[0]
+    return type
+
+
+def _coordinates(inst: Instruction, values: Invocation) -> list[int]:
+    """Without the unused components that the vector may end with."""
+    dim, _, arrayed = _image_type(inst.args[0].type).literals[:3]
+    count = _DIMENSIONS.get(dim, 2) + (inst.op in _PROJECTIONS)
+    return scalars_of(values[inst.args[1]])[: count + (arrayed and inst.op != Op.ImageQueryLod)]
+
+
+def _handle(operand: Instruction, values: Invocation) -> int:
+    """A combined descriptor is its own sampler, as it is when split in two of one binding."""
+    handle: int = values[operand]
+    if operand.type.op == Op.TypeSampledImage and 0 <= handle < 1 << _HANDLE_BITS:
+        return handle | handle << _HANDLE_BITS
+    return handle
+
+
+def _sampled_image(inst: Instruction, values: Invocation) -> Any:
+    image, sampler = (values[arg] for arg in inst.args)
+    return UNDEFINED if UNDEFINED in (image, sampler) else image | sampler << _HANDLE_BITS
+
+
+def _image(inst: Instruction, values: Invocation) -> Any:
+    handle = values[inst.args[0]]
+    return handle if handle == UNDEFINED else handle & ((1 << _HANDLE_BITS) - 1)
+
+
+def _lookup(inst: Instruction, values: Invocation) -> Any:
+    (image, coordinate, *others), optional = _split_operands(inst)
+    handle = _handle(image, values)
+    digest = digest_of(inst.op, values).with_tag(handle).with_tag(handle >> _HANDLE_BITS)
+    digest = digest.with_value(coordinate.type, tuple(_coordinates(inst, values)))
+    digest = digest.with_operands(others, values)
+    for meaning, operands in optional.items():
+        if meaning != ImageOperands.Offset or any(scalars_of(values[operands[0]])):
+            digest = digest.with_tag(meaning).with_operands(operands, values)
+    return digest.answer(inst.type, values)
+
+
+def _query(inst: Instruction, values: Invocation) -> Any:
+    return digest_of(inst.op, values).with_operands(inst.args, values).answer(inst.type, values)
+
+
+def _size(inst: Instruction, values: Invocation) -> Any:
+    lanes = scalars_of(_query(inst, values))
+    step = 2 if inst.op in (Op.ImageQuerySize, Op.ImageQuerySizeLod) else 1
+    return vector_of([lane if lane == UNDEFINED else step**2 << step * lane for lane in lanes])
+
+
+def _texel(
+    inst: Instruction, handle: int, extra: list[int], layout: Layout, values: Invocation
+) -> Pointer:
+    """`extra` is the sample and the level."""
+    execution, width = values.execution, width_of(inst.args[1].type)
+    coordinates = _coordinates(inst, values)
+    if UNDEFINED in (handle, *coordinates, *extra):
+        return execution.nowhere("an undefined texel", layout)
+    axes = [signed(bits, width) % (1 << _AXIS_BITS) for bits in [*coordinates, 0, 0][:3]] + extra
+    address = sum(bits << _AXIS_BITS * axis for axis, bits in enumerate(axes)) * _CHANNELS
+    name = execution.inputs.names.get(handle, "an image")
+    region = execution.region(_Texels, ("image", handle), name)
+    return Pointer(region, address, layout)
+
+
+def _stored_texel(inst: Instruction, type: Instruction, values: Invocation) -> Pointer:
+    optional = _split_operands(inst)[1]
+    kinds = (ImageOperands.Sample, ImageOperands.Lod)
+    extra = [values[optional[kind][0]] if kind in optional else 0 for kind in kinds]
+    return _texel(inst, values[inst.args[0]], extra, values.execution.layouts.dense(type), values)
+
+
+def _read(inst: Instruction, values: Invocation) -> Any:
+    if inst.op == Op.ImageRead:
+        return _stored_texel(inst, inst.type, values).load()
+    return 0, _stored_texel(inst, inst.type.args[1], values).load()
+
+
+def _write(inst: Instruction, values: Invocation) -> None:
+    values.store(_stored_texel(inst, inst.args[2].type, values), values[inst.args[2]])
+
+
+def _texel_pointer(inst: Instruction, values: Invocation) -> Any:
+    layout = values.execution.layouts.dense(inst.type.args[0])
+    handle = values.pointer(inst.args[0]).load()
+    return _texel(inst, handle, [values[inst.args[2]], 0], layout, values)
+
+
+def _slope(digest: Digest, bits: int, type: Instruction) -> float:
+    return 0.25 * digest.with_value(type, bits).wave(0)
+
+
+def _floats(numbers: list[float], width: int) -> Any:
+    return vector_of([UNDEFINED if math.isnan(x) else from_float(x, width) for x in numbers])
+
+
+def _derivative(inst: Instruction, values: Invocation) -> Any:
+    """Lane by lane, so that it commutes with taking a vector apart."""
+    if is_constant(inst.args[0].op):
+        return vector_of([0] * lanes_of(inst.type))
+    is_width = inst.op in (Op.Fwidth, Op.FwidthFine, Op.FwidthCoarse)
+    digests = [
+        digest_of(op, values) for op in ((inst.op - 2, inst.op - 1), (inst.op,))[not is_width]
+    ]
+    lanes = []
+    for bits in scalars_of(values[inst.args[0]]):
+        slopes = [_slope(digest, bits, inst.type) for digest in digests]
+        lanes.append(sum(map(abs, slopes)) if is_width else slopes[0])
+    return _floats(lanes, width_of(inst.type))
+
+
+def _interpolate(inst: Instruction, values: Invocation) -> Any:
+    _, value = operand_with_layout(inst.args[0], values)
+    digest, width = (
+        digest_of(inst.op, values).with_operands(inst.args[1:], values),
+        width_of(inst.type),
+    )
+    lanes = [
+        math.nan if bits == UNDEFINED else to_float(bits, width) + _slope(digest, bits, inst.type)
+        for bits in scalars_of(value)
+    ]
+    return _floats(lanes, width)
+
+
+HANDLERS: Final[dict[int, Handler]] = {
+    Op.SampledImage: _sampled_image,
+    Op.Image: _image,
+    Op.ImageWrite: _write,
+    Op.ImageTexelPointer: _texel_pointer,
+    **dict.fromkeys((Op.ImageRead, Op.ImageSparseRead), _read),
+    **dict.fromkeys(range(Op.ImageSampleImplicitLod, Op.ImageDrefGather + 1), _lookup),
+    **dict.fromkeys(range(Op.ImageSparseSampleImplicitLod, Op.ImageSparseDrefGather + 1), _lookup),
+    **dict.fromkeys((Op.ImageQueryLod, Op.FragmentFetchAMD, Op.FragmentMaskFetchAMD), _lookup),
+    **dict.fromkeys((Op.ImageQuerySize, Op.ImageQuerySizeLod), _size),
+    **dict.fromkeys((Op.ImageQueryLevels, Op.ImageQuerySamples), _size),
+    **dict.fromkeys((Op.ImageSparseTexelsResident, Op.ReadClockKHR), _query),
+    **dict.fromkeys(range(Op.DPdx, Op.FwidthCoarse + 1), _derivative),
+    **dict.fromkeys(range(Glsl.InterpolateAtCentroid, Glsl.InterpolateAtOffset + 1), _interpolate),
+}

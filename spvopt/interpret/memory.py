@@ -1,0 +1,135 @@
+"""Regions of memory, and pointers into them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+from spvopt.evaluate.values import UNDEFINED
+from spvopt.interpret.inputs import Inputs
+from spvopt.interpret.layouts import OPAQUE, Layout, Scalar
+
+
+class Region:
+    """Memory with one scalar at each address, undefined at first."""
+
+    name = ""
+
+    def __init__(self) -> None:
+        self.cells: dict[int, Any] = {}
+
+    def get(self, address: int, scalar: Scalar) -> Any:
+        return self.cells.get(address, UNDEFINED)
+
+    def put(self, address: int, scalar: Scalar, value: Any) -> None:
+        self.cells[address] = value
+
+    def length(self, start: int, stride: int) -> int:
+        """The elements in an array that the module gives no length."""
+        return 1 << 31
+
+
+class Pointer(NamedTuple):
+    """Pointers into physical storage are held as their address wherever they are plain data."""
+
+    region: Region
+    address: int
+    layout: Layout
+
+    def load(self) -> Any:
+        return self.layout.build(self.region.get, self.address)
+
+    def store(self, value: Any) -> None:
+        self.layout.spread(self.region.put, self.address, value)
+
+
+class Nowhere(Region):
+    """Where a bad index or an undefined pointer leads."""
+
+    def __init__(self, reason: str, report: Callable[[str, bool], None]) -> None:
+        self.name = reason
+        self._report = report
+
+    def get(self, address: int, scalar: Scalar) -> Any:
+        self._report(f"reads {self.name}", False)
+        return UNDEFINED
+
+    def put(self, address: int, scalar: Scalar, value: Any) -> None:
+        self._report(f"writes {self.name}", True)
+
+
+class Visible(Region):
+    """Memory that the outside fills or sees. Without `inputs` it starts undefined."""
+
+    def __init__(self, key: Hashable, name: str, inputs: Inputs | None = None) -> None:
+        super().__init__()
+        self.key = key  # the same in any module with this interface
+        self.name = name
+        self.inputs = inputs
+        self.written: dict[int, Scalar] = {}
+        self.views: list[tuple[str, int, Layout]] = []  # each variable's name, address and layout
+
+    def get(self, address: int, scalar: Scalar) -> Any:
+        if address in self.cells or self.inputs is None:
+            return self.cells.get(address, UNDEFINED)
+        value = self.inputs.scalar((self.key, address), scalar)
+        if scalar.kind == OPAQUE and value not in self.inputs.names:
+            self.inputs.names[value] = self.describe(address)
+        return value
+
+    def put(self, address: int, scalar: Scalar, value: Any) -> None:
+        self.cells[address] = value
+        self.written[address] = scalar
+
+    def describe(self, address: int) -> str:
+        for name, start, layout in self.views:
+            path = layout.path_to(address - start)
+            if path is not None and (name or path.startswith(".")):
+                return f"{(name + path).removeprefix('.')} ({self.place(address)})"
+        return self.place(address)
+
+    def place(self, address: int) -> str:
+        return f"{self.name}, scalar {address}" if address else self.name
+
+    def copy_as(self, key: Hashable, name: str) -> Visible:
+        """What has been written so far."""
+        copy = type(self)(key, name)
+        copy.cells, copy.written, copy.views = self.cells.copy(), self.written.copy(), self.views
+        return copy
+
+
+class Buffer(Visible):
+    """Memory with a byte at each address."""
+
+    # The buffers of a descriptor array lie this far apart in one region.
+    SPACING = 1 << 80
+
+    def get(self, address: int, scalar: Scalar) -> Any:
+        cells = self.cells
+        found = [cells.get(each) for each in range(address, address + scalar.size)]
+        if None in found:
+            if self.inputs is None:
+                return UNDEFINED
+            initial = self.inputs.bytes_at(self.key, address, scalar)
+            found = [old if new is None else new for old, new in zip(initial, found, strict=True)]
+        if UNDEFINED in found:
+            return UNDEFINED
+        return int.from_bytes([byte or 0 for byte in found], "little")
+
+    def put(self, address: int, scalar: Scalar, value: Any) -> None:
+        for at in range(scalar.size):
+            self.cells[address + at] = UNDEFINED if value < 0 else value >> 8 * at & 0xFF
+        self.written[address] = scalar
+
+    def length(self, start: int, stride: int) -> int:
+        inputs = self.inputs
+        if inputs is None or not (inputs.bounded or self.key in inputs.sizes):
+            return super().length(start, stride)
+        if stride == self.SPACING:
+            return super().length(start, stride)
+        start %= self.SPACING
+        return max(inputs.buffer_size(self.key, start, stride) - start, 0) // max(stride, 1)
+
+    def place(self, address: int) -> str:
+        element, offset = divmod(address, self.SPACING)
+        return f"{self.name}{f', element {element}' if element else ''}, byte {offset}"
