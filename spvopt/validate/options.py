@@ -19,3 +19,6 @@ class ValidatorOptions:
         self.relax_logical_pointer = False
         self.relax_struct_store = False
         self.before_hlsl_legalization = False
+        self.allow_localsizeid = False
+        self.allow_offset_texture_operand = False
+        self.allow_vulkan_32_bit_bitwise = False

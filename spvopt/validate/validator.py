@@ -1,20 +1,176 @@
-"""Checking a module."""
+"""Checking a module.
+
+One walk in the module's order applies each opcode's rules. An instruction's operands have passed
+before it is looked at, so a rule can trust their shape. The few that may name later ids wait for
+the end of their function or of the module.
+"""
 
 from __future__ import annotations
 
 from spvopt.binary.reader import module_of, read_stream
 from spvopt.errors import Error
+from spvopt.ir.core import NOTHING, Block, Function, Instruction, fresh_number
+from spvopt.ir.debug import debug_kind, is_extended, is_non_semantic
 from spvopt.ir.module import Module
 from spvopt.ir.stream import Stream
+from spvopt.spec.environments import version_text
+from spvopt.spec.opcodes import Op
+from spvopt.validate import memory, sections, traits
+from spvopt.validate.composites import specialized_operation
+from spvopt.validate.control import check_control_flow
+from spvopt.validate.entry_points import check_entry_points
+from spvopt.validate.facts import Facts, Usage, Violation, require
+from spvopt.validate.functions import check_function, check_phi
+from spvopt.validate.modes import bar_stages
+from spvopt.validate.needs import NO_ENUMERANT, check_enumerants, check_opcode
+from spvopt.validate.operands import (
+    LATER,
+    check_operands,
+    check_result_type,
+    extended_operands_taken,
+)
 from spvopt.validate.options import ValidatorOptions
+from spvopt.validate.rules import Rules, rules_of
 
 
 def validate(stream: Stream, module: Module, options: ValidatorOptions) -> None:
     """Raise Error at the first broken rule. `module` is freshly built from `stream`."""
     if stream.bound > options.max_id_bound:
         raise Error(f"the id bound, {stream.bound}, is above the limit of {options.max_id_bound}")
+    environment = options.target_env
+    if stream.version > environment.newest_version:
+        raise Error(
+            f"the module is SPIR-V {version_text(stream.version)}, but {environment.name} takes "
+            f"at most {version_text(environment.newest_version)}"
+        )
+    NOTHING.slot = 0  # it stands for the type of what has none, so it must have no traits
+    try:
+        _Walk(Facts(module, options)).run(stream.instructions)
+    except Violation as violation:
+        from spvopt.validate.report import message
+
+        raise Error(message(stream, violation)) from None
 
 
 def validate_binary(data: bytes, options: ValidatorOptions) -> None:
     stream = read_stream(data)
     validate(stream, module_of(stream, data), options)
+
+
+class _Walk:
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+        self.number = fresh_number()
+        self.section = 0
+        self.part = sections.BODY
+        self.saw_body = False
+        self.annotations: list[Instruction] = []
+        self.debug_info: list[Instruction] = []
+
+    def run(self, instructions: list[Instruction]) -> None:
+        facts = self.facts
+        previous = NOTHING
+        for inst in instructions:
+            if previous.op in (Op.SelectionMerge, Op.LoopMerge):
+                sections.check_merge_position(previous, inst)
+            self._visit(inst)
+            previous = inst
+        for inst in self.annotations:
+            self._apply(inst, rules_of(inst.op))
+        if self.debug_info:
+            from spvopt.validate.debug_info import check_debug_instruction
+
+            for inst in self.debug_info:
+                check_debug_instruction(inst)
+        entries = check_entry_points(facts)
+        if facts.vulkan:
+            from spvopt.validate.vulkan import check_for_vulkan
+
+            check_for_vulkan(facts, entries)
+
+    def _visit(self, inst: Instruction) -> None:
+        facts, op = self.facts, inst.op
+        rules = rules_of(op)
+        if facts.function is None:
+            if rules.section != self.section:
+                self.section = sections.section_after(inst, rules.section, self.section)
+        elif isinstance(inst, Block):
+            self.part = sections.VARIABLES if facts.block is None else sections.PHIS
+            facts.block = inst
+            return
+        elif op == Op.FunctionEnd:
+            self._leave(facts.function)
+            return
+        elif facts.block is not None:
+            self.part = sections.part_after(facts, inst, rules.section, self.part)
+
+        if rules.allowed_in != self.number:
+            check_opcode(facts, inst)
+            rules.allowed_in = self.number
+        if rules.enumerant != NO_ENUMERANT:
+            check_enumerants(facts, inst, rules.enumerant)
+        if inst.type is not NOTHING:
+            check_result_type(inst)
+        if self.section < sections.GLOBALS and rules.takes & LATER:
+            check_operands(facts, inst, rules.takes)
+            self.annotations.append(inst)
+        elif is_extended(inst):
+            self._extended(inst)
+        elif op == Op.SpecConstantOp:
+            self._specialized(inst)
+        else:
+            check_operands(facts, inst, rules.takes)
+            self._apply(inst, rules)
+            if isinstance(inst, Function):
+                self._enter(inst)
+
+    def _apply(self, inst: Instruction, rules: Rules) -> None:
+        facts = self.facts
+        if rules.signature is not None:
+            rules.signature.check(inst)
+        check = rules.check
+        if check is not None:
+            check(facts, inst)
+        if rules.barred:
+            bar_stages(facts, inst, rules.barred)
+        if rules.makes_pointers != memory.FREELY and traits.has(inst.type, traits.POINTER):
+            memory.check_logical_pointer(facts, inst, inst, rules.makes_pointers)
+        if rules.takes_pointers != memory.FREELY:
+            for arg in inst.args:
+                memory.check_logical_pointer(facts, inst, arg, rules.takes_pointers)
+
+    def _extended(self, inst: Instruction) -> None:
+        check_operands(self.facts, inst, extended_operands_taken(inst))
+        if inst.op == Op.ExtInstWithForwardRefsKHR:
+            require(is_non_semantic(inst), inst, "only a non-semantic set can refer forward")
+        if debug_kind(inst) >= 0:
+            self.debug_info.append(inst)
+
+    def _specialized(self, inst: Instruction) -> None:
+        operation = specialized_operation(self.facts, inst)
+        rules = rules_of(operation.op)
+        check_operands(self.facts, inst, rules.takes)
+        try:
+            self._apply(operation, rules)
+        except Violation as violation:
+            raise Violation(inst, violation.rule, violation.subject) from None
+
+    def _enter(self, function: Function) -> None:
+        facts = self.facts
+        check_function(facts, function)
+        facts.function = function
+        facts.parameters = set(function.parameters)
+        facts.usage = facts.usages[function] = Usage()
+        if function.blocks:
+            self.saw_body = True
+            check_control_flow(facts, function)
+        else:
+            require(not self.saw_body, function, "declarations must come before definitions")
+
+    def _leave(self, function: Function) -> None:
+        facts = self.facts
+        for block in function.blocks:
+            for phi in block.phis:
+                check_phi(facts, function, block, phi)
+        facts.function = facts.block = None
+        facts.usage = Usage()

@@ -1,0 +1,205 @@
+"""What a signature cannot say about arithmetic, conversions and GLSL.std.450."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvopt.ir.core import Instruction
+from spvopt.spec.enums import AddressingModel, Capability, StorageClass
+from spvopt.spec.environments import VERSION_1_4, VERSION_1_5
+from spvopt.spec.opcodes import Glsl, Op
+from spvopt.validate import traits
+from spvopt.validate.facts import Facts, Violation, by_opcode, require
+from spvopt.validate.needs import require_version
+from spvopt.validate.operands import require_pointer
+from spvopt.validate.traits import (
+    INT,
+    POINTER,
+    UNKNOWN,
+    component,
+    has,
+    is_scalar_of,
+    is_scalar_or_vector_of,
+    lanes,
+    may_equal,
+    width,
+)
+
+_HANDLES: Final = (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
+
+
+def _dimensions(type: Instruction, as_row: bool) -> tuple[int, int]:
+    """Rows and columns."""
+    if type.op == Op.TypeMatrix:
+        return lanes(type.args[0]), type.literals[0]
+    return (1, lanes(type)) if as_row else (lanes(type), 1)
+
+
+def _product(facts: Facts, inst: Instruction) -> None:
+    from_vector = inst.op == Op.VectorTimesMatrix
+    rows, inner = _dimensions(inst.args[0].type, from_vector)
+    right_rows, columns = _dimensions(inst.args[1].type, inst.op == Op.OuterProduct)
+    rule = "the left operand must have as many columns as the right one has rows"
+    require(may_equal(inner, right_rows), inst, rule)
+    result_rows, result_columns = _dimensions(inst.type, from_vector)
+    rule = "the result must have the rows of the left operand and the columns of the right one"
+    require(may_equal(rows, result_rows) and may_equal(columns, result_columns), inst, rule)
+
+
+def _scaled_matrix(facts: Facts, inst: Instruction) -> None:
+    type = inst.type
+    require(has(type, traits.MATRIX | traits.COOPERATIVE), inst, "the result must be a matrix")
+    require(inst.args[0].type is type, inst, "{} must be of the result type", inst.args[0])
+    rule = "{} must be of the result's component type"
+    require(inst.args[1].type is component(type), inst, rule, inst.args[1])
+
+
+def _transpose(facts: Facts, inst: Instruction) -> None:
+    rows, columns = _dimensions(inst.args[0].type, False)
+    rule = "the result's rows and columns must be the operand's columns and rows"
+    require(_dimensions(inst.type, False) == (columns, rows), inst, rule)
+
+
+def _square(facts: Facts, inst: Instruction) -> None:
+    rows, columns = _dimensions(inst.args[0].type, False)
+    require(rows == columns, inst, "{} must be a square matrix", inst.args[0])
+
+
+def _pair(facts: Facts, inst: Instruction) -> None:
+    members, operand = inst.type.args, inst.args[0].type
+    rule = "the result must be a struct of two members, the first of the type {}"
+    require(len(members) == 2 and members[0] is operand, inst, rule, operand)
+    if inst.op == Glsl.FrexpStruct:
+        _check_exponent(facts, inst, members[1])
+    else:
+        require(members[1] is operand, inst, "the result's two members must be of one type")
+
+
+def _check_exponent(facts: Facts, inst: Instruction, type: Instruction) -> None:
+    narrow = width(type) == 16 and "SPV_AMD_gpu_shader_int16" in facts.extensions
+    holds = is_scalar_or_vector_of(type, INT) and (width(type) == 32 or narrow)
+    rule = "the exponent must be a 32-bit integer for each component"
+    require(holds and may_equal(lanes(type), lanes(inst.args[0].type)), inst, rule)
+
+
+def _split_through_pointer(facts: Facts, inst: Instruction) -> None:
+    pointer = inst.args[1]
+    if pointer.type.op == Op.TypePointer:
+        pointee = pointer.type.args[0]
+        if inst.op == Glsl.Frexp:
+            _check_exponent(facts, inst, pointee)
+        else:
+            require(pointee is inst.type, inst, "{} must point to the result type", pointer)
+
+
+def _interpolate(facts: Facts, inst: Instruction) -> None:
+    pointer = inst.args[0]
+    if facts.before_legalization and pointer.op == Op.Load:
+        pointer = pointer.args[0]
+    require_pointer(inst, pointer)
+    type = pointer.type
+    require(type.literals[0] == StorageClass.Input, inst, "{} must point to an Input", pointer)
+    fits = not type.args or type.args[0] is inst.type
+    require(fits, inst, "{} must point to the result type", pointer)
+
+
+def _reserved(facts: Facts, inst: Instruction) -> None:
+    raise Violation(inst, "this instruction is reserved")
+
+
+def _select(facts: Facts, inst: Instruction) -> None:
+    type, condition = inst.type, inst.args[0].type
+    if has(type, POINTER):
+        allowed = facts.variable_pointers or facts.addressing != AddressingModel.Logical
+        require(allowed, inst, "selecting a pointer needs a VariablePointers capability")
+    elif type.op in _HANDLES:
+        rule = "selecting an image or a sampler needs the capability BindlessTextureNV"
+        require(facts.has(Capability.BindlessTextureNV), inst, rule)
+    elif type.op in (Op.TypeArray, Op.TypeMatrix, Op.TypeStruct):
+        require_version(facts, inst, VERSION_1_4, "selecting a matrix, array or struct")
+    else:
+        require(has(type, traits.SCALAR | traits.VECTOR), inst, "{} cannot be selected", type)
+    if has(condition, traits.VECTOR):
+        rule = "the condition must have as many components as the result"
+        require(may_equal(lanes(condition), lanes(type)), inst, rule)
+    elif has(type, traits.VECTOR):
+        require_version(facts, inst, VERSION_1_4, "selecting a vector by a scalar")
+
+
+def _float_conversion(facts: Facts, inst: Instruction) -> None:
+    rule = "the operand's component type must differ from the result's"
+    require(component(inst.type) is not component(inst.args[0].type), inst, rule)
+
+
+def _bitcast(facts: Facts, inst: Instruction) -> None:
+    target, source = inst.type, inst.args[0].type
+    for type in (target, source):
+        numeric = has(type, traits.NUMBER) and not has(type, traits.MATRIX)
+        require(numeric or has(type, POINTER), inst, "{} is not a number, vector or pointer", type)
+    if has(target, POINTER) != has(source, POINTER):
+        other = source if has(target, POINTER) else target
+        takes_vectors = (
+            facts.version >= VERSION_1_5 or "SPV_KHR_physical_storage_buffer" in facts.extensions
+        )
+        halves = takes_vectors and is_scalar_or_vector_of(other, INT) and width(other) == 32
+        rule = "a pointer can be cast only to or from a pointer or an integer"
+        require(halves or is_scalar_of(other, INT), inst, rule)
+    elif not has(target, POINTER) and UNKNOWN not in (lanes(target), lanes(source)):
+        same = lanes(target) * width(target) == lanes(source) * width(source)
+        require(same, inst, "the operand and the result must have the same number of bits")
+
+
+def _address_conversion(facts: Facts, inst: Instruction) -> None:
+    pointer, number = inst.type, inst.args[0].type
+    if inst.op == Op.ConvertPtrToU:
+        pointer, number = number, pointer
+        require(has(number, traits.UNSIGNED), inst, "the result must be an unsigned integer")
+    if has(pointer, traits.VECTOR) and may_equal(lanes(pointer), lanes(number)):
+        pointer, number = component(pointer), component(number)
+    require(has(pointer, POINTER), inst, "{} is not a pointer type", pointer)
+    require(is_scalar_of(number, INT), inst, "{} is not an integer type", number)
+    require(facts.addressing != AddressingModel.Logical, inst, "logical pointers have no address")
+    if facts.addressing == AddressingModel.PhysicalStorageBuffer64:
+        rule = "only a PhysicalStorageBuffer pointer has an address"
+        require(pointer.literals[0] == StorageClass.PhysicalStorageBuffer, inst, rule)
+        require(not facts.vulkan or width(number) == 64, inst, "in Vulkan, an address has 64 bits")
+
+
+def _generic_cast(facts: Facts, inst: Instruction) -> None:
+    generic, specific = inst.args[0].type, inst.type
+    if inst.op == Op.PtrCastToGeneric:
+        generic, specific = specific, generic
+    require(generic.literals[0] == StorageClass.Generic, inst, "{} must be Generic", generic)
+    allowed = (StorageClass.Workgroup, StorageClass.CrossWorkgroup, StorageClass.Function)
+    rule = "{} must be Workgroup, CrossWorkgroup or Function"
+    require(specific.literals[0] in allowed, inst, rule, specific)
+    if generic.args and specific.args:
+        require(generic.args[0] is specific.args[0], inst, "both must point to the same type")
+
+
+def _bit_operation(facts: Facts, inst: Instruction) -> None:
+    if facts.vulkan and not facts.options.allow_vulkan_32_bit_bitwise:
+        require(width(inst.args[0].type) == 32, inst, "in Vulkan, the base must have 32 bits")
+
+
+CHECKS: Final = by_opcode(
+    (_product, [Op.VectorTimesMatrix, Op.MatrixTimesVector, Op.MatrixTimesMatrix, Op.OuterProduct]),
+    (_scaled_matrix, [Op.MatrixTimesScalar]),
+    (_transpose, [Op.Transpose]),
+    (_square, [Glsl.Determinant, Glsl.MatrixInverse]),
+    (_pair, [Op.IAddCarry, Op.ISubBorrow, Op.UMulExtended, Op.SMulExtended]),
+    (_pair, [Glsl.ModfStruct, Glsl.FrexpStruct]),
+    (_split_through_pointer, [Glsl.Modf, Glsl.Frexp]),
+    (_interpolate, [Glsl.InterpolateAtCentroid, Glsl.InterpolateAtSample]),
+    (_interpolate, [Glsl.InterpolateAtOffset]),
+    (_reserved, [Glsl.IMix, Op.ImageSparseSampleProjImplicitLod]),
+    (_reserved, [Op.ImageSparseSampleProjExplicitLod, Op.ImageSparseSampleProjDrefImplicitLod]),
+    (_reserved, [Op.ImageSparseSampleProjDrefExplicitLod]),
+    (_select, [Op.Select]),
+    (_float_conversion, [Op.FConvert]),
+    (_bitcast, [Op.Bitcast]),
+    (_address_conversion, [Op.ConvertPtrToU, Op.ConvertUToPtr]),
+    (_generic_cast, [Op.PtrCastToGeneric, Op.GenericCastToPtr, Op.GenericCastToPtrExplicit]),
+    (_bit_operation, [Op.BitFieldInsert, Op.BitFieldSExtract, Op.BitFieldUExtract]),
+    (_bit_operation, [Op.BitReverse, Op.BitCount]),
+)

@@ -1,0 +1,208 @@
+"""Names and decorations, and what they may be applied to."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvopt.ir.core import Annotation, Instruction
+from spvopt.spec.classes import enumerant_name, is_any_constant, is_type
+from spvopt.spec.enums import BuiltIn, Decoration, StorageClass
+from spvopt.spec.environments import VERSION_1_4
+from spvopt.spec.opcodes import GLSL_BASE, Op
+from spvopt.validate import traits
+from spvopt.validate.facts import Facts, Violation, by_opcode, require
+from spvopt.validate.traits import has, is_array
+from spvopt.validate.types import SAMPLED
+from spvopt.validate.variables import data_type, is_variable
+
+_ANY: Final = 0
+_VARIABLE: Final = 1
+_MEMORY: Final = 2
+_STRUCT: Final = 3
+_STRIDED: Final = 4
+_MEMBER: Final = 5
+_SPEC_CONSTANT: Final = 6
+_TARGET_TEXT: Final = {
+    _VARIABLE: "a variable",
+    _MEMORY: "a variable or a pointer parameter",
+    _STRUCT: "a struct type",
+    _STRIDED: "an array or pointer type",
+    _MEMBER: "a member of a struct",
+    _SPEC_CONSTANT: "a scalar specialization constant",
+}
+_TARGETS: Final[list[tuple[int, list[int]]]] = [
+    (_VARIABLE, [
+        Decoration.Invariant, Decoration.Constant, Decoration.Location, Decoration.Index,
+        Decoration.Binding, Decoration.DescriptorSet, Decoration.InputAttachmentIndex,
+    ]),
+    (_MEMORY, [
+        Decoration.NoPerspective, Decoration.Flat, Decoration.Patch, Decoration.Centroid,
+        Decoration.Sample, Decoration.Restrict, Decoration.Aliased, Decoration.Volatile,
+        Decoration.Coherent, Decoration.NonWritable, Decoration.NonReadable, Decoration.XfbBuffer,
+        Decoration.XfbStride, Decoration.Component, Decoration.Stream, Decoration.RestrictPointer,
+        Decoration.AliasedPointer, Decoration.PerPrimitiveEXT,
+    ]),
+    (_STRUCT, [
+        Decoration.Block, Decoration.BufferBlock, Decoration.GLSLShared, Decoration.GLSLPacked,
+        Decoration.CPacked,
+    ]),
+    (_STRIDED, [Decoration.ArrayStride]),
+    (_MEMBER, [Decoration.RowMajor, Decoration.ColMajor, Decoration.MatrixStride]),
+    (_SPEC_CONSTANT, [Decoration.SpecId]),
+]  # fmt: skip
+_TARGET_OF: Final = {kind: target for target, kinds in _TARGETS for kind in kinds}
+_NEVER_ON_MEMBERS: Final = (
+    Decoration.SpecId, Decoration.Block, Decoration.BufferBlock, Decoration.ArrayStride,
+    Decoration.GLSLShared, Decoration.GLSLPacked, Decoration.CPacked, Decoration.Aliased,
+    Decoration.Constant, Decoration.Uniform, Decoration.UniformId, Decoration.SaturatedConversion,
+    Decoration.Index, Decoration.Binding, Decoration.DescriptorSet, Decoration.FuncParamAttr,
+    Decoration.FPRoundingMode, Decoration.FPFastMathMode, Decoration.LinkageAttributes,
+    Decoration.NoContraction, Decoration.InputAttachmentIndex, Decoration.Alignment,
+    Decoration.MaxByteOffset, Decoration.AlignmentId, Decoration.MaxByteOffsetId,
+    Decoration.NoSignedWrap, Decoration.NoUnsignedWrap, Decoration.NonUniform,
+    Decoration.RestrictPointer, Decoration.AliasedPointer, Decoration.CounterBuffer,
+)  # fmt: skip
+_REPEATABLE: Final = (
+    Decoration.UserSemantic, Decoration.FuncParamAttr, Decoration.CacheControlLoadINTEL,
+    Decoration.CacheControlStoreINTEL, Decoration.ArrayStrideIdEXT, Decoration.OffsetIdEXT,
+)  # fmt: skip
+_CONTRADICTS: Final = {
+    Decoration.Block: Decoration.BufferBlock,
+    Decoration.RowMajor: Decoration.ColMajor,
+    Decoration.Restrict: Decoration.Aliased,
+}
+_WRAPPING: Final = (Op.IAdd, Op.ISub, Op.IMul, Op.ShiftLeftLogical, Op.SNegate, Op.ExtInst)
+_MEMORY_OBJECTS: Final = (
+    Op.Variable, Op.UntypedVariableKHR, Op.FunctionParameter, Op.RawAccessChainNV,
+    Op.BufferPointerEXT,
+)  # fmt: skip
+
+
+def decoration_error(inst: Instruction, kind: int, rule: str, subject: Instruction) -> Violation:
+    return Violation(inst, f"{enumerant_name('Decoration', kind)} {rule}", subject)
+
+
+def _require_member(inst: Instruction, struct: Instruction, member: int) -> None:
+    require(struct.op == Op.TypeStruct, inst, "{} is not a struct type", struct)
+    if member >= len(struct.args):
+        rule = f"member {member} is outside {{}}, which has {len(struct.args)} members"
+        raise Violation(inst, rule, struct)
+
+
+def _member_name(facts: Facts, inst: Instruction) -> None:
+    _require_member(inst, inst.args[0], inst.literals[0])
+
+
+def _member_decoration(facts: Facts, inst: Instruction) -> None:
+    struct, kind = inst.args[0], inst.literals[1]
+    _require_member(inst, struct, inst.literals[0])
+    if kind in _NEVER_ON_MEMBERS:
+        raise decoration_error(inst, kind, "cannot decorate a member of {}", struct)
+    _check_together(facts, struct)
+
+
+def _decoration(facts: Facts, inst: Instruction) -> None:
+    target, kind = inst.args[0], inst.literals[0]
+    if inst.op != Op.DecorateString and (inst.op == Op.DecorateId) != (len(inst.args) > 1):
+        rule = "goes in OpDecorateId if it has id operands, and in OpDecorate if not"
+        raise decoration_error(inst, kind, rule, target)
+    if target.op == Op.DecorationGroup:
+        return
+    wanted = _TARGET_OF.get(kind, _ANY)
+    if wanted != _ANY and not _is_target(target, wanted):
+        rule = f"needs {_TARGET_TEXT[wanted]}, which {{}} is not"
+        raise decoration_error(inst, kind, rule, target)
+    _check_together(facts, target)
+
+
+def _is_target(target: Instruction, wanted: int) -> bool:
+    op = target.op
+    if wanted == _VARIABLE:
+        return is_variable(target)
+    if wanted == _MEMORY:
+        return op in _MEMORY_OBJECTS and has(target.type, traits.POINTER)
+    if wanted == _STRIDED:
+        return is_array(target) or has(target, traits.POINTER)
+    if wanted == _SPEC_CONSTANT:
+        scalar = op in (Op.SpecConstantTrue, Op.SpecConstantFalse, Op.SpecConstant)
+        return scalar or op in (Op.SpecConstantDataKHR, Op.SpecConstantStringAMDX)
+    return wanted == _STRUCT and op == Op.TypeStruct
+
+
+def _group_decoration(facts: Facts, inst: Instruction) -> None:
+    for position, target in enumerate(inst.args[1:]):
+        if inst.op == Op.GroupMemberDecorate:
+            _require_member(inst, target, inst.literals[position])
+        _check_together(facts, target)
+
+
+def _check_together(facts: Facts, target: Instruction) -> None:
+    """All the decorations of a target, its groups' too. Each target is checked once."""
+    if target in facts.decorated:
+        return
+    facts.decorated[target] = None
+    seen: set[int] = set()
+    for decoration in target.decorations:
+        kind = decoration.kind
+        key = (decoration.member + 1) << 16 | kind
+        if key in seen and kind not in _REPEATABLE and decoration.group is None:
+            raise decoration_error(target, kind, "is applied twice to {}", target)
+        seen.add(key)
+        if decoration.member < 0:
+            _check_meaning(facts, target, decoration)
+        if facts.vulkan_memory and kind in (Decoration.Coherent, Decoration.Volatile):
+            rule = "is on {}, but the Vulkan memory model does not have it"
+            raise decoration_error(target, kind, rule, target)
+    if len(seen) > 1:
+        for decoration in target.decorations:
+            other = _CONTRADICTS.get(decoration.kind, 0)
+            if other and (decoration.member + 1) << 16 | other in seen:
+                rule = f"contradicts {enumerant_name('Decoration', other)} on {{}}"
+                raise decoration_error(target, decoration.kind, rule, target)
+
+
+def _check_meaning(facts: Facts, target: Instruction, decoration: Annotation) -> None:
+    kind = decoration.kind
+    problem = ""
+    if kind == Decoration.RelaxedPrecision:
+        if is_type(target.op):
+            problem = "cannot decorate the type {}"
+    elif kind == Decoration.BuiltIn:
+        if decoration.literals[0] == BuiltIn.WorkgroupSize and facts.shader:
+            problem = "" if is_any_constant(target.op) else "WorkgroupSize needs a constant, not {}"
+        elif not is_variable(target) and decoration.group is None:
+            problem = "needs a variable, which {} is not"
+    elif kind in (Decoration.NoSignedWrap, Decoration.NoUnsignedWrap):
+        if target.op not in _WRAPPING and target.op < GLSL_BASE:
+            problem = "cannot decorate {}, which does not wrap"
+    elif kind in (Decoration.Uniform, Decoration.UniformId):
+        if target.type.op in (Op.Nop, Op.TypeVoid):
+            problem = "needs a value, which {} is not"
+    elif kind == Decoration.Component and is_variable(target):
+        if target.literals[0] not in (StorageClass.Input, StorageClass.Output):
+            problem = "needs an Input or Output variable, which {} is not"
+    elif kind in (Decoration.NonWritable, Decoration.NonReadable) and is_variable(target):
+        allowed = _has_access_control(facts, target, kind)
+        problem = "" if allowed else "needs a buffer or a storage image, which {} is not"
+    if problem:
+        raise decoration_error(target, kind, problem, target)
+
+
+def _has_access_control(facts: Facts, variable: Instruction, kind: int) -> bool:
+    storage = variable.literals[0]
+    if storage in (StorageClass.Function, StorageClass.Private):
+        return kind == Decoration.NonWritable and facts.version >= VERSION_1_4
+    if storage == StorageClass.UniformConstant:
+        type = traits.without_array(data_type(variable))
+        if type.op == Op.TypeImage:
+            return type.literals[SAMPLED] != 1
+        return variable.op != Op.Variable or type.op == Op.TypeTensorARM
+    return storage not in (StorageClass.Input, StorageClass.Output, StorageClass.Workgroup)
+
+
+CHECKS: Final = by_opcode(
+    (_member_name, [Op.MemberName]),
+    (_decoration, [Op.Decorate, Op.DecorateId, Op.DecorateString]),
+    (_member_decoration, [Op.MemberDecorate, Op.MemberDecorateIdEXT]),
+    (_group_decoration, [Op.GroupDecorate, Op.GroupMemberDecorate]),
+)

@@ -1,0 +1,114 @@
+"""What the rules know about a module, and how they refuse it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final
+
+from spvopt.ir.core import NOTHING, Block, Function, Instruction
+from spvopt.ir.module import Module
+from spvopt.spec.enums import AddressingModel, Capability, MemoryModel
+from spvopt.spec.requirements import ENUMERANT_NEEDS
+from spvopt.spec.strings import unpack_string
+from spvopt.validate.options import ValidatorOptions
+
+
+class Violation(Exception):
+    """`inst` breaks a rule. A `{}` in `rule` stands for the name of `subject`."""
+
+    def __init__(self, inst: Instruction, rule: str, subject: Instruction = NOTHING) -> None:
+        super().__init__(rule)
+        self.inst = inst  # NOTHING for the module as a whole
+        self.rule = rule
+        self.subject = subject
+
+
+def require(holds: bool, inst: Instruction, rule: str, subject: Instruction = NOTHING) -> None:
+    if not holds:
+        raise Violation(inst, rule, subject)
+
+
+class StageLimit:
+    """An instruction that some execution models may not run."""
+
+    def __init__(self, inst: Instruction, barred: int, rule: str) -> None:
+        self.inst = inst
+        self.barred = barred  # a union of stages.py's bits
+        self.rule = rule
+
+
+class Usage:
+    """What a function's own code asks of the entry points that reach it."""
+
+    def __init__(self) -> None:
+        self.variables: dict[Instruction, None] = {}
+        self.callees: list[Function] = []
+        self.limits: list[StageLimit] = []
+        self.barred = 0
+
+
+_LOGICAL: Final = (AddressingModel.Logical, AddressingModel.PhysicalStorageBuffer64)
+
+
+class Facts:
+    def __init__(self, module: Module, options: ValidatorOptions) -> None:
+        self.module = module
+        self.options = options
+        self.version = module.version
+        self.vulkan = options.target_env.is_vulkan
+        self.capabilities = _implied_capabilities(module)
+        self.extensions = {unpack_string(inst.literals) for inst in module.extensions}
+        self.shader = Capability.Shader in self.capabilities
+        self.kernel = Capability.Kernel in self.capabilities
+        self.variable_pointers = Capability.VariablePointersStorageBuffer in self.capabilities
+        models = [inst.literals for inst in module.memory_model if len(inst.literals) == 2]
+        require(bool(models), NOTHING, "a module needs an OpMemoryModel")
+        self.addressing = models[0][0]
+        self.vulkan_memory = models[0][1] == MemoryModel.Vulkan
+        self.has_logical_pointers = self.addressing in _LOGICAL
+        self.before_legalization = options.before_hlsl_legalization
+        self.relaxed_pointers = options.relax_logical_pointer or self.before_legalization
+
+        self.usages: dict[Function, Usage] = {}
+        self.unique_types: set[tuple[int, ...]] = set()
+        self.forward_pointers: set[Instruction] = set()
+        self.decorated: dict[Instruction, None] = {}
+        self.uniform_pointers: set[Instruction] = set()  # into a Block
+        self.struct_depths: dict[Instruction, int] = {}
+        self.allowed_enumerants: set[int] = set()
+        self.matching_types: set[tuple[int, int, bool]] = set()
+        # Where the walk is. Outside functions, `usage` is one that nothing reads.
+        self.function: Function | None = None
+        self.block: Block | None = None
+        self.parameters: set[Instruction] = set()
+        self.usage = Usage()
+
+    def has(self, capability: int) -> bool:
+        """Whether it is declared, or implied by one that is."""
+        return capability in self.capabilities
+
+    def bar_stages(self, inst: Instruction, barred: int, rule: str) -> None:
+        """No entry point of these stages may reach the current function."""
+        usage = self.usage
+        if barred & ~usage.barred:
+            usage.barred |= barred
+            usage.limits.append(StageLimit(inst, barred, rule))
+
+
+Check = Callable[[Facts, Instruction], None]
+
+
+def by_opcode(*rows: tuple[Check, list[int]]) -> dict[int, Check]:
+    return {op: check for check, opcodes in rows for op in opcodes}
+
+
+def _implied_capabilities(module: Module) -> set[int]:
+    implications = ENUMERANT_NEEDS["Capability"]
+    found: set[int] = set()
+    pending = [inst.literals[-1] for inst in module.capabilities]
+    while pending:
+        capability = pending.pop()
+        if capability not in found and capability in implications:
+            pending.extend(implications[capability][0])
+        found.add(capability)
+    return found

@@ -1,0 +1,198 @@
+"""Scopes and memory semantics, and the atomics, barriers and group operations that take them."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvopt.ir.core import Instruction
+from spvopt.spec.classes import is_any_constant
+from spvopt.spec.core_layouts import CLASSES
+from spvopt.spec.enums import Capability, GroupOperation, MemorySemantics, Scope, StorageClass
+from spvopt.spec.environments import VERSION_1_3, VERSION_1_5
+from spvopt.spec.opcodes import Op
+from spvopt.validate import stages, traits
+from spvopt.validate.facts import Facts, Violation, by_opcode, require
+from spvopt.validate.needs import require_capability
+from spvopt.validate.signatures import pattern_of, require_operand
+from spvopt.validate.traits import UNKNOWN, has, is_32_bit_scalar, known_value, lanes, width
+
+_ACQUIRES: Final = MemorySemantics.Acquire | MemorySemantics.AcquireRelease
+_RELEASES: Final = MemorySemantics.Release | MemorySemantics.AcquireRelease
+_ORDERS: Final = _ACQUIRES | _RELEASES | MemorySemantics.SequentiallyConsistent
+_VULKAN_STORAGE: Final = (
+    MemorySemantics.UniformMemory
+    | MemorySemantics.WorkgroupMemory
+    | MemorySemantics.ImageMemory
+    | MemorySemantics.OutputMemory
+)
+_VULKAN_MODEL_ONLY: Final = (
+    MemorySemantics.OutputMemory
+    | MemorySemantics.MakeAvailable
+    | MemorySemantics.MakeVisible
+    | MemorySemantics.Volatile
+)
+_ATOMIC_STORAGE: Final = (
+    StorageClass.Uniform, StorageClass.StorageBuffer, StorageClass.Workgroup,
+    StorageClass.CrossWorkgroup, StorageClass.Generic, StorageClass.AtomicCounter,
+    StorageClass.Image, StorageClass.Function, StorageClass.PhysicalStorageBuffer,
+    StorageClass.TaskPayloadWorkgroupEXT,
+)  # fmt: skip
+_FLOAT_ADD: Final = {
+    16: Capability.AtomicFloat16AddEXT,
+    32: Capability.AtomicFloat32AddEXT,
+    64: Capability.AtomicFloat64AddEXT,
+}
+_FLOAT_MIN_MAX: Final = {
+    16: Capability.AtomicFloat16MinMaxEXT,
+    32: Capability.AtomicFloat32MinMaxEXT,
+    64: Capability.AtomicFloat64MinMaxEXT,
+}
+
+
+def _control_value(facts: Facts, inst: Instruction, arg: Instruction) -> int:
+    """The value of a scope or of memory semantics, or UNKNOWN."""
+    require(is_32_bit_scalar(arg.type, traits.INT), inst, "{} must be a 32-bit integer", arg)
+    value = known_value(arg)
+    if value == UNKNOWN and facts.shader:
+        cooperative = facts.has(Capability.CooperativeMatrixNV)
+        cooperative = cooperative or facts.has(Capability.CooperativeMatrixKHR)
+        require(cooperative and is_any_constant(arg.op), inst, "{} must be an OpConstant", arg)
+    return value
+
+
+def _scope(facts: Facts, inst: Instruction, arg: Instruction) -> int:
+    scope = _control_value(facts, inst, arg)
+    require(scope <= Scope.ShaderCallKHR, inst, "{} is not a scope", arg)
+    return scope
+
+
+def _check_execution_scope(facts: Facts, inst: Instruction, arg: Instruction) -> None:
+    scope = _scope(facts, inst, arg)
+    if facts.vulkan and scope != UNKNOWN:
+        rule = "in Vulkan, the execution scope must be Workgroup or Subgroup"
+        require(scope in (Scope.Workgroup, Scope.Subgroup), inst, rule)
+        if scope == Scope.Workgroup:
+            _bar_stages_without_workgroups(facts, inst)
+
+
+def _bar_stages_without_workgroups(facts: Facts, inst: Instruction) -> None:
+    barred = stages.all_but(stages.WORKGROUPS | stages.TESS_CONTROL)
+    facts.bar_stages(inst, barred, "in Vulkan, the Workgroup scope needs a stage with workgroups")
+
+
+def check_memory_scope(facts: Facts, inst: Instruction, arg: Instruction) -> None:
+    scope = _scope(facts, inst, arg)
+    if scope == Scope.QueueFamily:
+        require_capability(facts, inst, Capability.VulkanMemoryModel, "the QueueFamily scope")
+    elif scope == Scope.Device and facts.has(Capability.VulkanMemoryModel):
+        require_capability(facts, inst, Capability.VulkanMemoryModelDeviceScope, "the Device scope")
+    elif facts.vulkan:
+        require(scope != Scope.CrossDevice, inst, "Vulkan does not have the CrossDevice scope")
+        if scope == Scope.Workgroup:
+            _bar_stages_without_workgroups(facts, inst)
+
+
+def _check_semantics(facts: Facts, inst: Instruction, arg: Instruction) -> None:
+    bits = _control_value(facts, inst, arg)
+    if bits == UNKNOWN:
+        return
+    order = bits & _ORDERS
+    require(order & (order - 1) == 0, inst, "{} names more than one memory order", arg)
+    if bits & _VULKAN_MODEL_ONLY:
+        require_capability(facts, inst, Capability.VulkanMemoryModel, "this memory semantics")
+    if bits & MemorySemantics.UniformMemory:
+        require_capability(facts, inst, Capability.Shader, "UniformMemory")
+    if bits & MemorySemantics.MakeAvailable:
+        require(order & _RELEASES != 0, inst, "MakeAvailable needs a releasing order")
+    if bits & MemorySemantics.MakeVisible:
+        require(order & _ACQUIRES != 0, inst, "MakeVisible needs an acquiring order")
+    if facts.vulkan:
+        rule = "Vulkan does not have the SequentiallyConsistent order"
+        require(order != MemorySemantics.SequentiallyConsistent, inst, rule)
+        rule = "in Vulkan, memory semantics name both an order and a storage class, or neither"
+        require((order != 0) == (bits & _VULKAN_STORAGE != 0), inst, rule)
+        rule = "in Vulkan, a memory barrier needs an order"
+        require(order != 0 or inst.op != Op.MemoryBarrier, inst, rule)
+    if inst.op == Op.AtomicLoad:
+        require(not order & _RELEASES, inst, "a load cannot release")
+    elif inst.op in (Op.AtomicStore, Op.AtomicFlagClear):
+        require(not order & _ACQUIRES, inst, "a store cannot acquire")
+
+
+def _barrier(facts: Facts, inst: Instruction) -> None:
+    if inst.op == Op.ControlBarrier:
+        _check_execution_scope(facts, inst, inst.args[0])
+        if facts.version < VERSION_1_3:
+            allowed = stages.WORKGROUPS | stages.KERNEL | stages.TESS_CONTROL
+            rule = "before SPIR-V 1.3, OpControlBarrier needs a stage with workgroups"
+            facts.bar_stages(inst, stages.all_but(allowed), rule)
+    check_memory_scope(facts, inst, inst.args[-2])
+    _check_semantics(facts, inst, inst.args[-1])
+
+
+def _atomic(facts: Facts, inst: Instruction) -> None:
+    op, pointer = inst.op, inst.args[0]
+    storage = pointer.type.literals[0]
+    allowed = storage in _ATOMIC_STORAGE and not (facts.shader and storage == StorageClass.Function)
+    require(allowed, inst, "the storage class of {} has no atomics", pointer)
+    type = inst.args[3].type if op == Op.AtomicStore else inst.type
+    if op in (Op.AtomicFlagTestAndSet, Op.AtomicFlagClear):
+        is_flag = bool(pointer.type.args) and is_32_bit_scalar(pointer.type.args[0], traits.INT)
+        require(is_flag, inst, "{} must point to a 32-bit integer", pointer)
+    else:
+        fits = not pointer.type.args or pointer.type.args[0] is type
+        require(fits, inst, "the value must be of the type that {} points to", pointer)
+        _check_atomic_type(facts, inst, type)
+    check_memory_scope(facts, inst, inst.args[1])
+    _check_semantics(facts, inst, inst.args[2])
+    if op in (Op.AtomicCompareExchange, Op.AtomicCompareExchangeWeak):
+        _check_semantics(facts, inst, inst.args[3])
+        unequal = known_value(inst.args[3])
+        rule = "the semantics of a failed comparison cannot release"
+        require(unequal == UNKNOWN or not unequal & _RELEASES, inst, rule)
+
+
+def _check_atomic_type(facts: Facts, inst: Instruction, type: Instruction) -> None:
+    require(has(type, traits.NUMBER), inst, "{} is not a number type", type)
+    if not has(type, traits.SCALAR):
+        is_halves = has(type, traits.FLOAT) and width(type) == 16 and lanes(type) in (2, 4)
+        require(is_halves, inst, "an atomic vector must have two or four 16-bit floats")
+        require_capability(facts, inst, Capability.AtomicFloat16VectorNV, "an atomic vector")
+    elif has(type, traits.INT) and width(type) == 64:
+        require_capability(facts, inst, Capability.Int64Atomics, "a 64-bit atomic")
+    elif inst.op in (Op.AtomicFAddEXT, Op.AtomicFMinEXT, Op.AtomicFMaxEXT):
+        needs = _FLOAT_ADD if inst.op == Op.AtomicFAddEXT else _FLOAT_MIN_MAX
+        if width(type) in needs:
+            require_capability(facts, inst, needs[width(type)], "an atomic of this width")
+
+
+def _subgroup_operation(facts: Facts, inst: Instruction) -> None:
+    op, args = inst.op, inst.args
+    scope = _scope(facts, inst, args[0])
+    allowed = scope in (UNKNOWN, Scope.Subgroup)
+    allowed = allowed or (scope == Scope.Workgroup and op == Op.GroupNonUniformRotateKHR)
+    require(allowed, inst, "the execution scope must be Subgroup")
+    if op in (Op.GroupNonUniformBroadcast, Op.GroupNonUniformQuadBroadcast):
+        rule = "before SPIR-V 1.5, {} must be a constant"
+        require(facts.version >= VERSION_1_5 or is_any_constant(args[2].op), inst, rule, args[2])
+    elif Op.GroupNonUniformIAdd <= op <= Op.GroupNonUniformLogicalXor:
+        partitioned = inst.literals[0] > GroupOperation.ClusteredReduce
+        if len(args) > 2:
+            require_operand(inst, args[2], pattern_of("intx4" if partitioned else "uint.constant"))
+        elif inst.literals[0] >= GroupOperation.ClusteredReduce:
+            raise Violation(inst, "this group operation needs a cluster size or a ballot")
+
+
+def _clock(facts: Facts, inst: Instruction) -> None:
+    _scope(facts, inst, inst.args[0])
+    fits = (lanes(inst.type), width(inst.type)) in ((1, 64), (2, 32))
+    require(fits, inst, "the result must be one 64-bit integer or two of 32 bits")
+
+
+CHECKS: Final = by_opcode(
+    (_barrier, [Op.ControlBarrier, Op.MemoryBarrier, Op.MemoryNamedBarrier]),
+    (_atomic, list(CLASSES["Atomic"])),
+    (_subgroup_operation, list(range(Op.GroupNonUniformElect, Op.GroupNonUniformQuadSwap + 1))),
+    (_subgroup_operation, [Op.GroupNonUniformRotateKHR]),
+    (_clock, [Op.ReadClockKHR]),
+)

@@ -1,0 +1,110 @@
+"""What kind of type something is, as bits in its `slot`, so that no question walks a type."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvopt.ir.core import Instruction
+from spvopt.ir.operands import join_words
+from spvopt.spec.opcodes import Op
+
+# The components of a scalar, vector or matrix.
+BOOL: Final = 1
+SIGNED: Final = 2
+UNSIGNED: Final = 4
+FLOAT: Final = 8
+INT: Final = SIGNED | UNSIGNED
+NUMBER: Final = INT | FLOAT
+COMPONENT: Final = BOOL | NUMBER
+# Its shape.
+SCALAR: Final = 1 << 4
+VECTOR: Final = 1 << 5
+MATRIX: Final = 1 << 6
+COOPERATIVE: Final = 1 << 7
+POINTER: Final = 1 << 8
+# How a struct is decorated.
+BLOCK: Final = 1 << 9
+BUFFER_BLOCK: Final = 1 << 10
+BUILT_INS: Final = 1 << 11
+# What it is or holds at any depth, short of following a pointer.
+HOLDS_BOOL: Final = 1 << 12
+HOLDS_RUNTIME_ARRAY: Final = 1 << 13
+HOLDS_BLOCK: Final = 1 << 14
+HOLDS_OPAQUE: Final = 1 << 15
+HOLDS_NO_NULL: Final = 1 << 16
+HOLDS_COOPERATIVE: Final = 1 << 17
+HOLDS_LOGICAL_POINTER: Final = 1 << 18
+HOLDS_LAYOUT: Final = 1 << 19  # an Offset, ArrayStride or MatrixStride
+# A narrow number that the capabilities allow in storage but not in arithmetic.
+HOLDS_STORED_8: Final = 1 << 20
+HOLDS_STORED_16: Final = 1 << 21
+HOLDS_STORED_ONLY: Final = HOLDS_STORED_8 | HOLDS_STORED_16
+HOLDS: Final = (1 << 22) - HOLDS_BOOL
+
+UNKNOWN: Final = -1
+_MATRIX_LANES: Final = -2
+
+
+def has(type: Instruction, traits: int) -> bool:
+    """Whether it has any of them."""
+    return type.slot & traits != 0
+
+
+def is_scalar_of(type: Instruction, components: int) -> bool:
+    return has(type, SCALAR) and has(type, components)
+
+
+def is_scalar_or_vector_of(type: Instruction, components: int) -> bool:
+    return has(type, SCALAR | VECTOR) and has(type, components)
+
+
+def is_32_bit_scalar(type: Instruction, components: int) -> bool:
+    return is_scalar_of(type, components) and width(type) == 32
+
+
+def component(type: Instruction) -> Instruction:
+    while has(type, VECTOR | MATRIX | COOPERATIVE):
+        type = type.args[0]
+    return type
+
+
+def width(type: Instruction) -> int:
+    """The bits in each component; 1 for a boolean."""
+    return component(type).literals[0] if has(type, NUMBER) else 1
+
+
+def lanes(type: Instruction) -> int:
+    """1 for a scalar, and UNKNOWN where a specialization constant decides."""
+    if type.op == Op.TypeVector:
+        return type.literals[0]
+    if type.op == Op.TypeVectorIdEXT:
+        return known_value(type.args[1])
+    return _MATRIX_LANES if has(type, COOPERATIVE) else 1
+
+
+def may_equal(first: int, second: int) -> bool:
+    return first == second or UNKNOWN in (first, second)
+
+
+def known_value(value: Instruction) -> int:
+    """The bits of an integer constant that cannot be specialized; otherwise UNKNOWN."""
+    if value.type.op == Op.TypeInt:
+        if value.op == Op.Constant:
+            return join_words(value.literals)
+        if value.op == Op.ConstantNull:
+            return 0
+    return UNKNOWN
+
+
+def is_negative(constant: Instruction) -> bool:
+    """Of an integer OpConstant or OpSpecConstant."""
+    return has(constant.type, SIGNED) and constant.literals[-1] >> 31 != 0
+
+
+def is_array(type: Instruction) -> bool:
+    return type.op in (Op.TypeArray, Op.TypeRuntimeArray)
+
+
+def without_array(type: Instruction) -> Instruction:
+    """The element of an array, such as an array of descriptors; any other type itself."""
+    return type.args[0] if is_array(type) else type
