@@ -69,6 +69,13 @@ def _read_config(request: Request, text: str) -> None:
     parse_config(request, text)
 
 
+def _set_report(request: Request, text: str) -> None:
+    # Taken for a switch, the flag would swallow the input's name and overwrite that file.
+    if text.startswith("-") or text.endswith((".spv", ".spvasm")):
+        raise ValueError("name the page to write, such as report.html")
+    request.watchers["report:ReportObserver"] = text
+
+
 def _set_target_env(request: Request, text: str) -> None:
     request.options.validator.target_env = Environment(text)
 
@@ -149,6 +156,10 @@ OPTIONS: Final = {
                  "watchers:TimeReport"),
         _watched("--print-all", "Print the assembly before each pass and after the last.",
                  "watchers:PrintAll"),
+        Option("--report",
+               "Write a page that charts each pass's size and time, and shows its change as a "
+               "diff.",
+               _set_report, "<file.html>"),
     ],
 }
 # fmt: on

@@ -1,14 +1,15 @@
 """Control flow as `if`, `loop` and `switch`, with labels and `goto` for whatever is left.
 
 Every block is written once. A merge block, a continue target or a case goes where its construct
-puts it, a block with one way in goes there, and any other is a join, which gets a label.
+puts it. A block with one way in goes there. Any other is a join, and follows its dominator.
 """
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from typing import Final, NamedTuple, cast
 
-from spvopt.ir.core import Block, Instruction
+from spvopt.ir.core import Block
 from spvopt.ir.operands import switch_cases
 from spvopt.listing.layout import Braces, If, Suite
 from spvopt.listing.operations import expression_of
@@ -28,11 +29,6 @@ class Place(NamedTuple):
     continues_to: Block | None = None
     falls_to: Block | None = None
     loop: Block | None = None  # the header of the innermost one
-    ends_function: bool = False
-
-    def inside(self, suite: Suite, follow: Block | None) -> Place:
-        ends_function = self.ends_function and follow is None
-        return self._replace(suite=suite, follow=follow, ends_function=ends_function)
 
 
 class Structure:
@@ -41,65 +37,57 @@ class Structure:
     def __init__(self, blocks: list[Block], statements: Statements, terms: Terms) -> None:
         self._statements = statements
         self._terms = terms
-        self._pending: list[tuple[Block, Place]] = []
-        self._starts: dict[Block, tuple[Suite, int]] = {}
-        self._continuing: list[tuple[Braces, Braces]] = []  # each goes last in its loop
-        self._labelled: set[Block] = set()
-        self._owners: dict[Block, Block] = {}  # the header that places each of these blocks
-        for block in blocks:
-            for owned in (block.merge_block(), block.continue_block()):
-                if owned is not None and owned is not block and block.index >= 0:
-                    self._owners.setdefault(owned, block)
-        for block in blocks:
-            if block.merge is not None and block.terminator.op == Op.Switch:
-                for case in block.successors:
-                    if case.dominator is block:
-                        self._owners.setdefault(case, block)
+        self._owners = _owners(blocks)
+        self._sources = {block: _only_way_in(block) for block in blocks}
+        self._joins: dict[Block, list[Block]] = {}  # by dominator
         # The blocks whose phis are declared at the end of each block, or ahead of each loop.
         self._declares: dict[Block, list[Block]] = {}
         for block in blocks:
+            if block.dominator and not (block in self._owners or self._sources[block]):
+                self._joins.setdefault(block.dominator, []).append(block)
             if block.phis:
                 self._declares.setdefault(self._declarer(block), []).append(block)
+        self._pending: list[tuple[Block, Place]] = []
+        self._starts: dict[Block, tuple[Suite, int]] = {}
+        self._labelled: dict[Block, None] = {}
+        self._continued: set[Block] = set()  # the targets of `continue` statements
+        self._loops: list[tuple[Braces, Block, Suite]] = []  # with the continuing part of each
+        self._switches: list[Braces] = []
         self.body = self._function(blocks)
 
     def _function(self, blocks: list[Block]) -> Suite:
         body: Suite = []
-        joins = [block for block in blocks[1:] if block.reachable and self._is_join(block)]
-        follows = dict(zip([blocks[0], *joins], joins, strict=False))
-        last = joins[-1] if joins else blocks[0]
-        others = [block for block in blocks if not block.reachable and not _is_placeholder(block)]
-        for start in [blocks[0], *joins, *others]:
-            if start in self._starts:
+        for start in blocks:
+            if start in self._starts or _is_placeholder(start):
                 continue
-            if not start.reachable:
-                self._labelled.add(start)
-            alone = start is last and all(block in self._owners for block in others)
-            self._pending.append((start, Place(body, follows.get(start), ends_function=alone)))
+            if start is not blocks[0]:  # nothing leads here, or only what never runs
+                self._labelled[start] = None
+            self._pending.append((start, Place(body)))
             while self._pending:
                 self._block(*self._pending.pop())
         self._add_labels(body)
-        for loop, continuing in self._continuing:
-            loop.body += [continuing] if continuing.body else []
+        for loop, latch, continuing in self._loops:
+            apart = continuing and (latch in self._continued or not latch.reachable)
+            loop.body += [Braces("continuing", continuing)] if apart else continuing
+        for switch in self._switches:
+            last = switch.body[-1]
+            if isinstance(last, Braces) and last.head == "default" and not last.body:
+                switch.body.pop()
+        if body[-1:] == ["return;"] and not self._labelled:
+            body.pop()
         return body
 
     def _add_labels(self, body: Suite) -> None:
-        """Suite by suite, from the end, so that the positions noted earlier still hold."""
+        """From the last to the first, so that the positions noted earlier still hold."""
         for block, (suite, position) in reversed(self._starts.items()):
             if block in self._labelled:
                 suite.insert(position, f"{self._terms.names.of(block)}:")
-        for block in sorted(self._labelled - self._starts.keys(), key=lambda block: block.serial):
-            body += [f"{self._terms.names.of(block)}:", _PLAIN_EXITS[Op.Unreachable]]
-
-    def _is_join(self, block: Block) -> bool:
-        """A loop's back edge needs no label, so it does not count."""
-        ways_in = sum(
-            source.reachable and not (block.is_loop_header() and block.dominates(source))
-            for source in block.predecessors
-        )
-        return ways_in > 1 and block not in self._owners
+        for block in self._labelled:
+            if block not in self._starts:
+                body += [f"{self._terms.names.of(block)}:", _PLAIN_EXITS[Op.Unreachable]]
 
     def _declarer(self, block: Block) -> Block:
-        return self._owners.get(block) or block.dominator or block
+        return self._owners.get(block) or block.dominator or self._sources[block] or block
 
     def _starts_phis(self, source: Block, target: Block) -> bool:
         """Whether the declaration of the target's phis gives them their values for this edge."""
@@ -114,86 +102,93 @@ class Structure:
                 started += self._statements.declare_phis(target, block)
             else:
                 place.suite.extend(self._statements.declare_phis(target, None))
+        merge = block.merge_block()
+        if merge is not None and self._owners.get(merge) is block and not _is_placeholder(merge):
+            self._pending.append((merge, place))
         if block.is_loop_header():
             place = self._loop(block, place)
+        elif merge is not None and self._owners.get(merge) is block:
+            place = place._replace(follow=merge)
+        for join in reversed(self._joins.get(block, ())):
+            self._pending.append((join, place))
+            place = place._replace(follow=join)
         place.suite.extend([*self._statements.of[block], *started])
+
         terminator = block.terminator
         if terminator.op == Op.Branch:
             self._jump(block, block.successors[0], place)
-        elif terminator.op in (Op.BranchConditional, Op.Switch):
-            merge = None if block.is_loop_header() else block.merge_block()
-            if merge is not None:
-                self._place_owned(block, merge, place)
-            if terminator.op == Op.Switch:
-                self._switch(block, merge, place)
-            else:
-                self._if(block, merge, place)
+        elif terminator.op == Op.BranchConditional:
+            self._if(block, place)
+        elif terminator.op == Op.Switch:
+            self._switch(block, place)
         elif terminator.op == Op.ReturnValue:
             place.suite.append(f"return {self._terms.text(terminator.args[0])};")
-        elif terminator.op not in _PLAIN_EXITS:
-            place.suite.append(f"{expression_of(terminator, self._terms).text};")
-        elif not (terminator.op == Op.Return and place.ends_function):
+        elif terminator.op in _PLAIN_EXITS:
             place.suite.append(_PLAIN_EXITS[terminator.op])
-
-    def _place_owned(self, header: Block, block: Block, place: Place) -> None:
-        if self._owners.get(block) is header and not _is_placeholder(block):
-            self._pending.append((block, place))
+        else:
+            place.suite.append(f"{expression_of(terminator, self._terms).text};")
 
     def _loop(self, header: Block, place: Place) -> Place:
         """Opens the loop, and returns the place of its body."""
-        merge, latch = cast(Block, header.merge_block()), cast(Block, header.continue_block())
+        merge, latch = header.merge_block(), cast(Block, header.continue_block())
         loop = Braces(f"{self._hints(header)}loop")
         place.suite.append(loop)
-        self._place_owned(header, merge, place)
         if self._owners.get(latch) is header:
-            continuing = Braces("continuing")
-            self._continuing.append((loop, continuing))
-            self._pending.append((latch, Place(continuing.body, header, merge, loop=header)))
-        return Place(loop.body, latch, merge, latch, None, header)
+            continuing: Suite = []
+            self._loops.append((loop, latch, continuing))
+            self._pending.append((latch, Place(continuing, header, merge, loop=header)))
+        return Place(loop.body, latch, merge, latch, loop=header)
 
-    def _if(self, block: Block, merge: Block | None, place: Place) -> None:
+    def _if(self, block: Block, place: Place) -> None:
         condition = self._terms.of(block.terminator.args[0])
         first, second = block.targets()
-        if merge is None and self._leaves(block, second, place):
+        selects = block.merge is not None and not block.is_loop_header()
+        if not selects and self._leaves(block, second, place):
             condition, first, second = condition.negated(), second, first
-        statement = If(condition, [], [], "" if merge is None else self._hints(block))
+        statement = If(condition, [], [], self._hints(block) if selects else "")
         place.suite.append(statement)
-        self._jump(block, first, place.inside(statement.then, merge or place.follow))
-        if merge is None and self._leaves(block, first, place) and first is not second:
-            self._jump(block, second, place)
-        else:
-            self._jump(block, second, place.inside(statement.otherwise, merge or place.follow))
+        if first is not second:
+            self._jump(block, first, place._replace(suite=statement.then))
+            if selects or not self._leaves(block, first, place):
+                place = place._replace(suite=statement.otherwise)
+        self._jump(block, second, place)
 
-    def _switch(self, block: Block, merge: Block | None, place: Place) -> None:
-        terms, selector = self._terms, block.terminator.args[0]
+    def _switch(self, block: Block, place: Place) -> None:
+        selector = block.terminator.args[0]
         default, *targets = block.targets()
         labels: dict[Block, list[str]] = {}
         for value, target in zip(switch_cases(block.terminator), targets, strict=True):
             labels.setdefault(target, []).append(number_text(selector.type, value))
         labels.setdefault(default, []).append("default")
-        switch = Braces(f"{self._hints(block)}switch {terms.text(selector)}")
+        switch = Braces(f"{self._hints(block)}switch {self._terms.text(selector)}")
         place.suite.append(switch)
-        inner = place.inside(switch.body, merge or place.follow)
-        inner = inner._replace(breaks_to=merge, falls_to=None)
-        order = sorted(labels, key=lambda target: target.index)
-        for target, following in zip(order, [*order[1:], None], strict=True):
-            names = labels[target]
-            case = Braces("default" if names == ["default"] else f"case {', '.join(names)}")
-            if target is not merge and self._owners.get(target) is block:
-                self._pending.append((target, inner._replace(suite=case.body, falls_to=following)))
-            else:
-                self._jump(block, target, inner._replace(suite=case.body))
-            if target is not default or target is not merge:
+        self._switches.append(switch)
+        cases = [t for t in labels if self._owners.get(t) is block and t is not block.merge_block()]
+        falls = _fallthroughs(block, cases)
+        fallen_into = set(falls.values())
+        own = set(cases)
+        for first in labels:
+            each = None if first in fallen_into else first
+            while each is not None:
+                names = labels[each]
+                case = Braces("default" if names == ["default"] else f"case {', '.join(names)}")
                 switch.body.append(case)
+                inner = place._replace(
+                    suite=case.body, breaks_to=place.follow, falls_to=falls.get(each)
+                )
+                if each in own:
+                    self._pending.append((each, inner))
+                else:
+                    self._jump(block, each, inner)
+                each = falls.get(each)
 
     def _leaves(self, source: Block, target: Block, place: Place) -> bool:
         """Whether the branch is a statement such as `break`, after which nothing runs."""
         return target is not place.follow and not self._goes_here(source, target)
 
     def _goes_here(self, source: Block, target: Block) -> bool:
-        if target in self._owners or target in self._starts or target.dominator is not source:
-            return False
-        return not self._is_join(target)
+        placed = target in self._owners or target in self._starts
+        return self._sources[target] is source and not placed
 
     def _jump(self, source: Block, target: Block, place: Place) -> None:
         suite = place.suite
@@ -204,29 +199,68 @@ class Structure:
         if target is place.breaks_to:
             suite.append("break;")
         elif target is place.continues_to:
+            self._continued.add(target)
             suite.append("continue;")
         elif target is place.falls_to:
             suite.append("fallthrough;")
         elif place.loop is not None and target is place.loop.merge_block():
             suite.append("break loop;")
         elif self._goes_here(source, target):
-            self._starts[target] = suite, len(suite)
             self._pending.append((target, place))
         else:
-            self._labelled.add(target)
+            self._labelled[target] = None
             suite.append(f"goto {self._terms.names.of(target)};")
 
     def _hints(self, header: Block) -> str:
-        merge: Instruction | None = header.merge
+        merge = header.merge
         if merge is None or not merge.literals[0]:
             return ""
-        control, *parameters = self._terms.operands(merge)[len(merge.args) :]
+        control, *parameters = self._terms.operands(merge)[1 + header.is_loop_header() :]
         *others, last = control.split("|")
         return "".join(attribute(name, []) for name in others) + attribute(last, parameters)
 
 
+def _owners(blocks: list[Block]) -> dict[Block, Block]:
+    """For each merge block, continue target and case, the header that places it."""
+    owners: dict[Block, Block] = {}
+    for block in blocks:
+        for owned in (block.merge_block(), block.continue_block()):
+            if owned is not None and 0 <= block.index < owned.index:
+                owners.setdefault(owned, block)
+    for block in blocks:
+        if block.terminator.op == Op.Switch:
+            for case in block.successors:
+                if case.header is block:
+                    owners.setdefault(case, block)
+    return owners
+
+
+def _only_way_in(block: Block) -> Block | None:
+    """A loop's back edge does not count, nor does an edge from dead code into live code."""
+    sources = [
+        source
+        for source in block.predecessors
+        if (source.reachable or not block.reachable)
+        and (source.index >= 0 or block.index < 0)
+        and not (block.is_loop_header() and source.index >= block.index >= 0)
+    ]
+    return sources[0] if len(sources) == 1 else None
+
+
+def _fallthroughs(header: Block, cases: list[Block]) -> dict[Block, Block]:
+    """The later case that each runs into. In structured order, a case's blocks follow it."""
+    ordered = sorted(cases, key=lambda case: case.index)
+    falls: dict[Block, Block] = {}
+    for case in ordered:
+        for source in case.predecessors:
+            at = bisect_right(ordered, source.index, key=lambda each: each.index)
+            if at and source is not header and source.index < case.index:
+                falls.setdefault(ordered[at - 1], case)
+                break
+    return falls
+
+
 def _is_placeholder(block: Block) -> bool:
     """Whether it is there only because a construct must name a merge block."""
-    return not (block.reachable or block.body or block.phis) and (
-        block.terminator.op == Op.Unreachable
-    )
+    empty = not (block.predecessors or block.reachable or block.body or block.phis)
+    return empty and block.terminator.op == Op.Unreachable

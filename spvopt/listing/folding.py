@@ -51,6 +51,9 @@ class Folding:
             store for variable in function.variables if (store := self._first_store(variable))
         }
 
+    def is_only_an_effect(self, inst: Instruction) -> bool:
+        return inst not in self.uses and not self._effects.is_removable(inst)
+
     def _fold(self, block: Block) -> None:
         """From the last instruction up, so that it is known where each user is evaluated.
 

@@ -9,18 +9,17 @@ from spvopt.analysis.memory import data_type_of, is_variable
 from spvopt.ir.core import NOTHING, Block, Instruction
 from spvopt.listing.folding import Folding, incoming, shown_body
 from spvopt.listing.layout import packed
-from spvopt.listing.names import camel_case
 from spvopt.listing.operations import expression_of, has_plain_access
 from spvopt.listing.syntax import Expression, call
 from spvopt.listing.terms import Terms, space_name
-from spvopt.spec.classes import enumerant_name, is_terminator
+from spvopt.spec.classes import is_terminator
 from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Op
 
 # A longer expression gets a name rather than becoming part of another.
 LONGEST_OPERAND: Final = 72
 # These change what a value means, so they are shown even where it is folded.
-_WRAPPING: Final = (Decoration.NoContraction, Decoration.NonUniform)
+_WRAPPING: Final = {Decoration.NoContraction: "precise", Decoration.NonUniform: "nonUniform"}
 
 
 def declaration(variable: Instruction, terms: Terms, value: Instruction | None = None) -> str:
@@ -88,8 +87,7 @@ class Statements:
         if self._stands_inline(inst, expression):
             terms.inline[inst] = _wrapped(inst, expression)
             return ""
-        unused = inst not in self._folding.uses
-        if inst.type is NOTHING or (unused and inst.type.op == Op.TypeVoid):
+        if inst.type is NOTHING or self._folding.is_only_an_effect(inst):
             return f"{expression.text};"
         name, type = terms.names.of(inst), terms.text(inst.type)
         return f"{terms.attributes(inst)}let {name}: {type} = {expression.value().text};"
@@ -105,7 +103,7 @@ class Statements:
 
 
 def _wrapped(inst: Instruction, expression: Expression) -> Expression:
-    for kind in _WRAPPING:
+    for kind, name in _WRAPPING.items():
         if inst.has(kind) and not expression.is_place:
-            expression = call(camel_case(enumerant_name("Decoration", kind)), [expression.text])
+            expression = call(name, [expression.text])
     return expression

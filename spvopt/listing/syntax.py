@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Final, NamedTuple
 
+from spvopt.text.tokens import string_token
+
 OR: Final = 1
 AND: Final = 2
 BITWISE: Final = 3
@@ -66,5 +68,10 @@ def call(name: str, arguments: Iterable[str]) -> Expression:
 
 def quoted(text: str) -> str:
     """A string of the module, on one line and with nothing that a terminal would obey."""
-    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
-    return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in escaped) + '"'
+    return printable(string_token(text))
+
+
+def printable(text: str) -> str:
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -33,6 +33,7 @@ _ATTRIBUTES: Final = {
     "SpecId": "id",
     "ArrayStride": "stride",
     "RelaxedPrecision": "relaxed",
+    "NoContraction": "precise",
     "NonWritable": "readonly",
     "NonReadable": "writeonly",
     "LocalSize": "workgroup_size",
