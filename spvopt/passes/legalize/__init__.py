@@ -54,3 +54,4 @@ PLACE_INTERLOCKS = Step(
     "place-interlocks", MODULE, "legalize.interlocks:place_interlocks", should_run=_has_interlocks
 )
 WARN_UNRESOLVED = Step("warn-unresolved", MODULE, "legalize.unresolved:warn_unresolved")
+NUMBER_RESOURCES = Step("number-resources", MODULE, "legalize.tags:number_resources")

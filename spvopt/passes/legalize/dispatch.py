@@ -17,7 +17,7 @@ from spvopt.spec.opcodes import Op
 MOST_CASES: Final = 16_383  # SPIR-V's limit for one switch
 _CARRIERS: Final = (
     Op.AccessChain, Op.InBoundsAccessChain, Op.Load, Op.CopyObject, Op.CompositeExtract,
-    Op.SampledImage, Op.Image, Op.ImageTexelPointer, Op.Select,
+    Op.SampledImage, Op.Image, Op.ImageTexelPointer,
 )  # fmt: skip
 
 
@@ -69,18 +69,16 @@ class Dispatch:
         self.switch.location = self.user.location
         self.results: list[Instruction] = []
 
-    def add_case(self, value: int | None, cloner: Cloner, code: list[Instruction]) -> Block:
-        """A case, or with None the default, that repeats `code` and then the user."""
-        block = self._new_case(value)
+    def repeat(self, block: Block, cloner: Cloner, code: list[Instruction]) -> None:
+        """Go on in a case with copies of `code` and of the user."""
         for inst in [*code, self.user]:
             copy = block.append(cloner.instruction(inst, block))
             copy.args = [cloner.get(arg) for arg in copy.args]
             resolve_args(copy)
         self.results += [block.body[-1], block]
-        return block
 
     def add_empty_default(self) -> None:
-        block = self._new_case(None)
+        block = self.new_case(None)
         if self._has_result():
             self.results += [self.module.constants.null(self.user.type), block]
 
@@ -93,7 +91,8 @@ class Dispatch:
     def _has_result(self) -> bool:
         return self.user.type is not NOTHING and self.user.type.op != Op.TypeVoid
 
-    def _new_case(self, value: int | None) -> Block:
+    def new_case(self, value: int | None) -> Block:
+        """None stands for the default."""
         block = self.function.new_block()
         jump(block, self.join)
         if value is None:

@@ -97,7 +97,8 @@ def _switch(
     for value in range(min(count, 1 << width_of(index.type) - 1)):
         cloner = Cloner()
         cloner.copies[index] = module.constants.scalar(index.type, value)
-        cases.append(dispatch.add_case(value, cloner, carriers))
+        cases.append(dispatch.new_case(value))
+        dispatch.repeat(cases[-1], cloner, carriers)
     dispatch.add_empty_default()
     dispatch.finish()
     return cases
