@@ -19,7 +19,7 @@ DESCRIPTOR_STORAGE: Final = (
 )
 
 
-def is_handle(type: Instruction) -> bool:
+def is_opaque(type: Instruction) -> bool:
     """Whether its values name a descriptor, and so cannot live in ordinary memory."""
     return type.op in (
         Op.TypeImage,
@@ -29,8 +29,8 @@ def is_handle(type: Instruction) -> bool:
     )
 
 
-def holds_handle(type: Instruction) -> bool:
-    return any(is_handle(inner) for inner in nested_types(type))
+def holds_opaque(type: Instruction) -> bool:
+    return any(is_opaque(inner) for inner in nested_types(type))
 
 
 def is_array(type: Instruction) -> bool:

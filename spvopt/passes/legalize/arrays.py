@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from spvopt.analysis.descriptors import (
     DESCRIPTOR_STORAGE,
-    holds_handle,
+    holds_opaque,
     innermost,
     is_array,
     is_block,
@@ -61,7 +61,7 @@ def is_array_of_resource_arrays(inst: Instruction) -> bool:
     type = pointee_of(inst.type)
     if not is_array(type) or not is_array(type.args[0]):
         return False
-    return is_block(innermost(type)) or holds_handle(type)
+    return is_block(innermost(type)) or holds_opaque(type)
 
 
 def _why_not(levels: list[Instruction], elements: Elements) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvopt.analysis.descriptors import holds_handle
+from spvopt.analysis.descriptors import holds_opaque
 from spvopt.ir.clone import Cloner
 from spvopt.ir.constants import literal_words
 from spvopt.ir.core import NOTHING, Block, Function, Instruction, resolve_args
@@ -25,14 +25,14 @@ def is_resource(value: Instruction) -> bool:
     """Whether it is a handle or a logical pointer, which no phi can return from a switch."""
     if is_pointer(value.type):
         return storage_of(value.type) != StorageClass.PhysicalStorageBuffer
-    return holds_handle(value.type)
+    return holds_opaque(value.type)
 
 
 def is_carrier(inst: Instruction) -> bool:
     """Whether it only leads from one resource value to another, and so can be repeated anywhere."""
-    if inst.op == Op.Load:
-        return storage_of(inst.args[0].type) == StorageClass.UniformConstant and is_resource(inst)
-    return inst.op in _CARRIERS and is_resource(inst)
+    if inst.op not in _CARRIERS or not is_resource(inst):
+        return False
+    return inst.op != Op.Load or storage_of(inst.args[0].type) == StorageClass.UniformConstant
 
 
 def carriers_behind(values: list[Instruction]) -> list[Instruction]:
@@ -103,9 +103,10 @@ class Dispatch:
         return block
 
 
-def remove_unused(function: Function, candidates: list[Instruction]) -> None:
-    """Settle, and remove those of these effect-free instructions that nothing needs any more."""
+def remove_unused_carriers(function: Function) -> None:
+    """Settle, and remove what led up to the uses that have moved into cases."""
     function.settle()
+    candidates = [inst for inst in function.instructions() if is_carrier(inst)]
     unused = set(candidates)
     needed = [inst for inst in function.instructions() if inst not in unused]
     for inst in needed:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.descriptors import is_handle
+from spvopt.analysis.descriptors import is_opaque
 from spvopt.ir.core import Instruction
 from spvopt.ir.module import Module
 from spvopt.ir.types import is_pointer, nested_types, pointee_of, storage_of
@@ -34,7 +34,7 @@ class Legality:
     def _is_pinned(self, type: Instruction) -> bool:
         if is_pointer(type):
             return storage_of(type) not in self._free_storage
-        return is_handle(type) and not self._bindless
+        return is_opaque(type) and not self._bindless
 
     def is_illegal_holder(self, pointer: Instruction) -> bool:
         """Whether it points to private memory that holds a pinned value."""

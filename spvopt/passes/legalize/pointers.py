@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from spvopt.analysis.calls import callee_of, is_exported
-from spvopt.analysis.descriptors import code_of, is_handle
+from spvopt.analysis.descriptors import code_of, is_opaque
 from spvopt.analysis.uses import users_in
 from spvopt.ir.builder import Builder
 from spvopt.ir.constants import scalar_value
@@ -232,7 +232,7 @@ class _Retyper:
 
 
 def _is_reference(type: Instruction) -> bool:
-    return is_pointer(type) or is_handle(type)
+    return is_pointer(type) or is_opaque(type)
 
 
 def _differ(first: Instruction, second: Instruction) -> bool:

@@ -13,7 +13,12 @@ from spvopt.ir.module import Module
 from spvopt.ir.splice import Splicer
 from spvopt.ir.types import is_aggregate, member_count, pointee_of, width_of
 from spvopt.passes.context import Context
-from spvopt.passes.legalize.dispatch import Dispatch, carriers_behind, is_resource, remove_unused
+from spvopt.passes.legalize.dispatch import (
+    Dispatch,
+    carriers_behind,
+    is_resource,
+    remove_unused_carriers,
+)
 from spvopt.passes.legalize.legality import Legality
 from spvopt.passes.legalize.webs import MOST_ORIGINS, Origin, Source, Web, find_webs, is_single
 from spvopt.spec.enums import Decoration, StorageClass
@@ -115,7 +120,6 @@ class _Numberer:
         signature = [parameter.type for parameter in function.parameters]
         if signature != function.args[0].args[1:]:
             function.args[0] = self.module.types.function(function.type, signature)
-        repeated: list[Instruction] = []
         blocks = function.blocks.copy()
         for block in blocks:  # grows by the cases, which may use further numbers
             for at in range(len(block.body) - 1, -1, -1):
@@ -124,8 +128,6 @@ class _Numberer:
                     continue
                 resolve_args(user)
                 if is_resource(user):
-                    if any(arg in self.numbers for arg in user.args):
-                        repeated.append(user)
                     continue
                 carriers = carriers_behind(user.args)
                 used = [arg for inst in [*carriers, user] for arg in inst.args]
@@ -133,9 +135,7 @@ class _Numberer:
                 if number is not None:
                     dispatch = Dispatch(self.module, function, block, at, number)
                     blocks += self._add_cases(dispatch, number, carriers)
-                    repeated += carriers
-        if repeated:
-            remove_unused(function, repeated)
+        remove_unused_carriers(function)
 
     def _add_cases(
         self, dispatch: Dispatch, number: Instruction, carriers: list[Instruction]

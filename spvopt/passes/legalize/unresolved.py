@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvopt.analysis.descriptors import holds_handle, innermost, slot_of
+from spvopt.analysis.descriptors import holds_opaque, innermost, slot_of
 from spvopt.ir.annotations import describe, name_of
 from spvopt.ir.core import Function, Instruction
 from spvopt.ir.module import Module
@@ -29,7 +29,7 @@ def warn_unresolved(module: Module, context: Context) -> bool:
             continue
         if legality.is_illegal_holder(inst):
             context.warn(f"unresolved resource: static variable {describe(inst)} still holds one")
-        elif innermost(pointee_of(inst.type)).op == Op.TypeStruct and holds_handle(
+        elif innermost(pointee_of(inst.type)).op == Op.TypeStruct and holds_opaque(
             inst.type.args[0]
         ):
             context.warn(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from spvopt.analysis.calls import callee_of, is_exported
-from spvopt.analysis.descriptors import DESCRIPTOR_STORAGE, code_of, is_array, is_block, is_handle
+from spvopt.analysis.descriptors import DESCRIPTOR_STORAGE, code_of, is_array, is_block, is_opaque
 from spvopt.analysis.uses import users_in
 from spvopt.ir.core import Instruction
 from spvopt.ir.module import Module
@@ -56,7 +56,7 @@ def is_single(type: Instruction) -> bool:
     """Whether its values stand for one descriptor: handles, and pointers to whole buffers."""
     if type.op == Op.TypePointer:
         return storage_of(type) in DESCRIPTOR_STORAGE and is_block(type.args[0])
-    return is_handle(type)
+    return is_opaque(type)
 
 
 def find_webs(module: Module, legality: Legality) -> list[Web]:

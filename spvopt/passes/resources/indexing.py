@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvopt.analysis.descriptors import slot_of
+from spvopt.analysis.descriptors import holds_opaque, innermost, is_block, slot_of
+from spvopt.analysis.memory import root_of
 from spvopt.errors import Error
 from spvopt.ir.annotations import describe
 from spvopt.ir.clone import Cloner
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Block, Function, Instruction, resolve, resolve_args
 from spvopt.ir.module import Module
-from spvopt.ir.types import member_count, pointee_of, width_of
+from spvopt.ir.types import member_count, member_type, pointee_of, width_of
 from spvopt.passes.context import Context
 from spvopt.passes.legalize.dispatch import (
     MOST_CASES,
     Dispatch,
     carriers_behind,
     is_resource,
-    remove_unused,
+    remove_unused_carriers,
 )
 from spvopt.spec.classes import is_access_chain
-from spvopt.spec.opcodes import Op
 
 _MOST_BLOCKS: Final = 200_000  # in one function; several indexes at one use multiply
 
@@ -47,21 +47,23 @@ def switch_on_descriptor_indexes(module: Module, context: Context) -> bool:
 
 def _variable_indexes(chain: Instruction) -> list[tuple[int, int]]:
     """The position of each such index in an access chain, and the length of its array."""
-    if not is_access_chain(chain.op) or slot_of(chain.args[0]) is None:
+    if not is_access_chain(chain.op) or slot_of(root_of(chain)) is None:
         return []
     found: list[tuple[int, int]] = []
     type = pointee_of(chain.args[0].type)
     for at in range(1, len(chain.args)):
-        if type.op != Op.TypeArray:
-            break
-        if scalar_value(chain.args[at]) < 0 and member_count(type) > 0:
+        index = scalar_value(chain.args[at])
+        if (
+            index < 0
+            and member_count(type) > 0
+            and (is_block(innermost(type)) or holds_opaque(type))
+        ):
             found.append((at, member_count(type)))
-        type = type.args[0]
+        type = member_type(type, index)
     return found
 
 
 def _expand(module: Module, function: Function, context: Context) -> None:
-    repeated: list[Instruction] = []
     blocks = function.blocks.copy()
     for block in blocks:  # grows by the cases, which may have further indexes
         for at in range(len(block.body) - 1, -1, -1):
@@ -73,11 +75,10 @@ def _expand(module: Module, function: Function, context: Context) -> None:
             chain = next((inst for inst in carriers if _variable_indexes(inst)), None)
             if chain is not None:
                 blocks += _switch(module, function, block, at, chain, carriers)
-                repeated += carriers
-    remove_unused(function, repeated)
+    remove_unused_carriers(function)
     for inst in function.instructions():
         if inst.forward is None and _variable_indexes(inst):
-            context.warn(f"a variable index into {describe(inst.args[0])} is left")
+            context.warn(f"a variable index into {describe(root_of(inst))} is left")
 
 
 def _switch(
@@ -90,7 +91,7 @@ def _switch(
 ) -> list[Block]:
     position, count = _variable_indexes(chain)[0]
     if count > MOST_CASES or len(function.blocks) + count > _MOST_BLOCKS:
-        raise Error(f"{describe(chain.args[0])} has too many elements for a switch at each use")
+        raise Error(f"{describe(root_of(chain))} has too many elements for a switch at each use")
     index = chain.args[position]
     dispatch = Dispatch(module, function, block, at, resolve(index))
     cases: list[Block] = []
