@@ -132,6 +132,10 @@ OPTIONS: Final = {
         _watched("--validate-after-all",
                  "Validate the module after each pass, and name the pass that breaks it.",
                  "watchers:ValidateAfterAll"),
+        _watched("--verify",
+                 "Run the input and the output in an interpreter. If they differ, name the pass "
+                 "at fault and write nothing.",
+                 "verify:Verify"),
         _for_validator("--relax-block-layout",
                        "Allow the vector offsets of VK_KHR_relaxed_block_layout."),
         _for_validator("--uniform-buffer-standard-layout",

@@ -38,7 +38,7 @@ NO_VERDICT: Final = 2
 DEFAULT_RUNS: Final = 32
 _STEP_BUDGET: Final = 1_000_000  # without a number of runs, none starts after this many steps
 _ATTEMPTS_PER_RUN: Final = 4
-_ENDLESS_RUNS: Final = 3  # with no run to show for them, that many are enough
+_ENDLESS_RUNS: Final = 2  # with no run to show for them, that many are enough
 _VARIANTS: Final = 8
 
 

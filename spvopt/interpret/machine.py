@@ -62,6 +62,8 @@ class _Code:
 
 
 def _is_inert(inst: Instruction) -> bool:
+    if inst.op == Op.Undef:
+        return inst.type.op == Op.TypeVoid
     return inst.op in stages.WITHOUT_EFFECT or is_non_semantic(inst) or debug_kind(inst) >= 0
 
 

@@ -12,13 +12,19 @@ from spvopt.interpret.memory import Pointer, Visible
 from spvopt.interpret.oracle import Digest, digest_of
 from spvopt.interpret.pointers import operand_with_layout
 from spvopt.interpret.state import Handler, Invocation
+from spvopt.ir.annotations import decoration_value
 from spvopt.ir.core import Instruction
 from spvopt.spec.classes import opcode_name
-from spvopt.spec.enums import BuiltIn
+from spvopt.spec.enums import BuiltIn, Decoration, StorageClass
 from spvopt.spec.names import OPCODE_NAMES
 from spvopt.spec.opcodes import Op
 
 DISCARD: Final = "discard"
+_PAYLOAD_BY_LOCATION: Final = {
+    Op.TraceNV: StorageClass.RayPayloadKHR,
+    Op.TraceMotionNV: StorageClass.RayPayloadKHR,
+    Op.ExecuteCallableNV: StorageClass.CallableDataKHR,
+}
 
 
 def discard(_: Instruction, values: Invocation) -> None:
@@ -71,8 +77,21 @@ def _digest(inst: Instruction, values: Invocation, with_state: bool = True) -> D
     return digest
 
 
+def _operands(inst: Instruction, values: Invocation) -> list[Instruction]:
+    """With the payload's variable last, where the instruction only gives its location."""
+    if inst.op not in _PAYLOAD_BY_LOCATION:
+        return inst.args
+    return inst.args + [
+        variable
+        for variable in values.execution.program.module.globals
+        if variable.op == Op.Variable
+        and variable.literals[0] == _PAYLOAD_BY_LOCATION[inst.op]
+        and decoration_value(variable, Decoration.Location) == values[inst.args[-1]]
+    ]
+
+
 def _fill_payloads(inst: Instruction, digest: Digest, values: Invocation) -> None:
-    for arg in inst.args:
+    for arg in _operands(inst, values):
         value = values[arg]
         if isinstance(value, Pointer) and not _is_state(value):
             value.store(digest.answer(value.layout.type, values))
@@ -81,7 +100,8 @@ def _fill_payloads(inst: Instruction, digest: Digest, values: Invocation) -> Non
 def _call_shader(inst: Instruction, values: Invocation, with_state: bool = True) -> Digest:
     """The callee sees the operands and the payload, and answers in the payload."""
     digest = _digest(inst, values, with_state)
-    operands = [operand_with_layout(arg, values) for arg in inst.args if not _is_state(values[arg])]
+    args = _operands(inst, values)
+    operands = [operand_with_layout(arg, values) for arg in args if not _is_state(values[arg])]
     if with_state and any(_is_state(values[arg]) for arg in inst.args):
         witness = values.execution.program.module.types.floating()
         operands.append((values.execution.layouts.dense(witness), digest.answer(witness, values)))
@@ -148,6 +168,7 @@ HANDLERS: Final[dict[int, Handler]] = {
     **dict.fromkeys((Op.EndPrimitive, Op.EndStreamPrimitive, Op.SetMeshOutputsEXT), announce),
     Op.WritePackedPrimitiveIndices4x8NV: announce,
     **dict.fromkeys((Op.TraceRayKHR, Op.TraceRayMotionNV, Op.ExecuteCallableKHR), _call_shader),
+    **dict.fromkeys(_PAYLOAD_BY_LOCATION, _call_shader),
     **dict.fromkeys(_named("OpHitObjectExecuteShader", "OpHitObjectReorderExecute"), _call_shader),
     **dict.fromkeys(_named("OpHitObjectTrace"), _trace_into_object),
     **dict.fromkeys(_named("OpRayQueryInitialize", "OpHitObjectRecord"), _start),

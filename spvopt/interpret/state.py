@@ -164,7 +164,9 @@ def _binding(variable: Instruction) -> tuple[Hashable, str]:
     location = decoration_value(variable, Decoration.Location)
     if location is not None:
         return ("uniform", location), f"uniform location {location}"
-    raise CannotRunError(f"{describe(variable)} has no binding to match it by")
+    if name := name_of(variable):  # as OpenGL matches it
+        return ("named", name), "no binding"
+    raise CannotRunError(f"{describe(variable)} has neither a binding nor a name to match it by")
 
 
 def data_type(variable: Instruction) -> Instruction:
