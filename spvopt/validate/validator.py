@@ -143,6 +143,8 @@ class _Walk:
         check_operands(self.facts, inst, extended_operands_taken(inst))
         if inst.op == Op.ExtInstWithForwardRefsKHR:
             require(is_non_semantic(inst), inst, "only a non-semantic set can refer forward")
+            ahead = any(arg.serial >= inst.serial for arg in inst.args)
+            require(ahead, inst, "no operand is a forward reference; use OpExtInst")
         if debug_kind(inst) >= 0:
             self.debug_info.append(inst)
 
