@@ -55,7 +55,9 @@ def run_on_cluster(
                     future.release()
                 threads = _await_workers(client) if waiting or running else 0
         except Exception as error:  # Dask has no base class for a scheduler that is gone
-            reason = error if isinstance(error, Error) else f"lost the cluster ({type(error).__name__})"
+            reason = (
+                error if isinstance(error, Error) else f"lost the cluster ({type(error).__name__})"
+            )
             for chunk in [*running.values(), *waiting]:
                 yield from ((job, Outcome(error=f"{job.path}: {reason}")) for job in chunk)
 

@@ -80,6 +80,15 @@ def member_type(type: Instruction, index: int) -> Instruction:
     return type.args[index if type.op == Op.TypeStruct else 0]
 
 
+def is_in_range(type: Instruction, path: tuple[int, ...]) -> bool:
+    """Whether these indexes surely name a member, as an extract's must."""
+    for index in path:
+        if not 0 <= index < member_count(type):
+            return False
+        type = member_type(type, index)
+    return True
+
+
 def nested_types(type: Instruction) -> list[Instruction]:
     """The type and every type inside it, each once. Pointers are not followed."""
     found = [type]

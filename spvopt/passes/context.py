@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from spvopt.analysis.effects import Effects
 from spvopt.ir.module import Module
+from spvopt.rules.permissions import Permissions
 from spvopt.validate.options import ValidatorOptions
 
 
@@ -25,6 +26,7 @@ class Context:
         self.options = options
         self.warnings: list[str] = []
         self._effects: Effects | None = None
+        self._permissions: Permissions | None = None
 
     @property
     def effects(self) -> Effects:
@@ -32,7 +34,14 @@ class Context:
             self._effects = Effects(self.module)
         return self._effects
 
+    @property
+    def permissions(self) -> Permissions:
+        if self._permissions is None:
+            self._permissions = Permissions(self.module, self.options.strict_float)
+        return self._permissions
+
     def globals_changed(self) -> None:
+        self._permissions = None
         self._effects = None
 
     def warn(self, message: str) -> None:

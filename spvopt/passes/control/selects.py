@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import cast
+from typing import Final, cast
 
 from spvopt.analysis.flow import flow_of
 from spvopt.ir.builder import Builder
@@ -17,12 +17,12 @@ from spvopt.spec.enums import SelectionControl
 from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import GLSL_BASE, Glsl, Op
 
+# Both arms always run afterwards, so together they may cost about what the branch did.
+_BUDGET: Final = 8
 
-def convert_ifs(function: Function, context: Context, budget: int) -> bool:
-    """if (c) x = a + 1; else x = b;  ->  x = c ? a + 1 : b
 
-    Both arms then always run, so together they may cost at most `budget`.
-    """
+def convert_ifs(function: Function, context: Context) -> bool:
+    """if (c) x = a + 1; else x = b;  ->  x = c ? a + 1 : b"""
     changed = False
     for header in reversed(flow_of(function).order):
         merge = header.merge
@@ -31,7 +31,7 @@ def convert_ifs(function: Function, context: Context, budget: int) -> bool:
         if header.terminator.op == Op.BranchConditional:
             flatten = bool(merge.literals[0] & SelectionControl.Flatten)
             if not merge.literals[0] & SelectionControl.DontFlatten:
-                changed |= _convert(header, context, budget * 4 if flatten else budget)
+                changed |= _convert(header, context, _BUDGET * 4 if flatten else _BUDGET)
     if changed:
         function.control_changed()
     return changed

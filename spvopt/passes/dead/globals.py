@@ -36,6 +36,18 @@ _CONTINUATIONS: Final = (
 )
 
 
+def sweep_functions(module: Module, context: Context) -> bool:
+    return sweep_module(module, context, FUNCTIONS)
+
+
+def sweep_variables(module: Module, context: Context) -> bool:
+    return sweep_module(module, context, VARIABLES)
+
+
+def sweep_constants(module: Module, context: Context) -> bool:
+    return sweep_module(module, context, CONSTANTS)
+
+
 def sweep_module(module: Module, context: Context, kinds: int = EVERYTHING) -> bool:
     if any(inst.op in _CONTINUATIONS for inst in module.globals):
         kinds &= FUNCTIONS | VARIABLES

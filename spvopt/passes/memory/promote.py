@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, cast
+from typing import cast
 
 from spvopt.analysis.flow import flow_of
 from spvopt.analysis.locals import Local, scan_locals
@@ -20,27 +20,35 @@ from spvopt.ir.module import Module
 from spvopt.ir.types import holds_handle
 from spvopt.passes.context import Context
 from spvopt.passes.memory.notes import follow_promoted
+from spvopt.rules.phis import only_value
 from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Op
 
-ANY_LOCAL: Final = 0
-STORED_ONCE: Final = 1
 
-
-def promote_locals(function: Function, context: Context, which: int = ANY_LOCAL) -> bool:
+def promote_locals(function: Function, context: Context) -> bool:
     """var x; x = 1; if (c) x = 2; use(x)  ->  use(phi(1, 2))"""
-    flow_of(function)
-    candidates = [local for local in scan_locals(function) if _is_promotable(local, which)]
-    return promote(context.module, function, candidates)
+    return promote(context.module, function, _promotable(function))
 
 
-def _is_promotable(local: Local, which: int) -> bool:
-    if local.escapes or any(len(chain.args) > 1 for chain in local.chains):
-        return False
-    if which == ANY_LOCAL:
-        return bool(local.accesses)
+def promote_stored_once(function: Function, context: Context) -> bool:
+    return promote(
+        context.module, function, [v for v in _promotable(function) if _is_stored_once(v)]
+    )
+
+
+def _promotable(function: Function) -> list[Local]:
+    if function.variables:
+        flow_of(function)
+    return [
+        local
+        for local in scan_locals(function)
+        if local.accesses and not local.escapes and all(len(c.args) == 1 for c in local.chains)
+    ]
+
+
+def _is_stored_once(local: Local) -> bool:
     if local.variable.args:
-        return bool(local.accesses) and not local.stores()
+        return not local.stores()
     return len(local.stores()) == 1 and _birthplace(local) is not None
 
 
@@ -79,7 +87,7 @@ class _Promotion:
         self.phis: list[list[Instruction]] = [[] for _ in self.order]  # `slot` is the candidate
         self.access = fresh_number()  # marks their loads and stores; `slot` is the candidate
         self.needed = fresh_number()  # marks the values that loads depend on
-        # What each variable holds before any store. An OpUndef is interned only if it is needed.
+        # What each holds before any store. An OpUndef is interned only if it is needed.
         self.initial: list[Instruction] = []
         for slot, local in enumerate(candidates):
             variable = local.variable
@@ -91,7 +99,7 @@ class _Promotion:
                 access.slot = slot
 
     def plan(self) -> set[Local]:
-        """Forward each load to its value. Returns the variables that would need an illegal value."""
+        """Forward each load to its value. Returns the variables that would need an illegal phi."""
         self._place_phis()
         self._rename()
         all_phis = [phi for phis in self.phis for phi in phis]
@@ -203,15 +211,11 @@ class _Promotion:
         needed = self.needed
         pending = [a for local in self.candidates for a in local.accesses if a.op == Op.Load]
         while pending:
-            value = _follow(pending.pop())
+            value = resolve(pending.pop())
             if value.mark != needed:
                 value.mark = needed
                 if value in is_new:
                     pending += value.args[::2]
-
-
-def _follow(value: Instruction) -> Instruction:
-    return value if value.forward is None else resolve(value)
 
 
 def _is_logical_pointer(type: Instruction) -> bool:
@@ -227,27 +231,6 @@ def _forward_trivial(phis: list[Instruction]) -> bool:
                 phi.forward = value
                 changed = True
     return changed
-
-
-def only_value(phi: Instruction) -> Instruction | None:
-    """What can stand for a phi that has one value, apart from itself and undefined ones."""
-    value: Instruction | None = None
-    undefined: Instruction | None = None
-    args = phi.args
-    for at in range(0, len(args), 2):
-        arg = _follow(args[at])
-        if arg.op == Op.Undef and arg.block is None:
-            undefined = arg
-        elif arg is not phi and arg is not value:
-            if value is not None:
-                return None
-            value = arg
-    if value is None:
-        return undefined
-    home = value.block
-    if home is None or (home is not phi.block and home.dominates(block_of(phi))):
-        return value
-    return None
 
 
 def _dominance_frontiers(order: list[Block]) -> list[list[Block]]:

@@ -1,0 +1,116 @@
+"""Lanes and members that are computed but never read."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvopt.ir.core import Function, Instruction
+from spvopt.ir.types import lanes_of, member_count
+from spvopt.passes.context import Context
+from spvopt.rules.vectors import UNDEFINED_LANE, is_lanewise
+from spvopt.spec.opcodes import Op
+
+_MOST_MEMBERS: Final = 60  # so that a mask stays a small integer
+_ALL: Final = (1 << _MOST_MEMBERS) - 1
+
+
+def remove_dead_lanes(function: Function, context: Context, inserts_only: bool) -> bool:
+    """v = insert(x, w, 2); use(v.y)  ->  use(w.y). A wholly unread operand becomes OpUndef."""
+    instructions = function.instructions()
+    wanted = (
+        (Op.CompositeInsert,)
+        if inserts_only
+        else (Op.CompositeInsert, Op.VectorShuffle, Op.CompositeConstruct)
+    )
+    candidates = [inst for inst in instructions if inst.op in wanted and _is_tracked(inst)]
+    if not candidates:
+        return False
+    _find_read_members(instructions, context)
+    changed = False
+    for inst in candidates:
+        read = inst.slot
+        if not read:
+            continue
+        if inst.op != Op.CompositeInsert:
+            demands = _demands(inst, read)
+            for at, arg in enumerate(inst.args):
+                if not demands[at] and arg.block is not None and inst.args.count(arg) == 1:
+                    inst.args[at] = _filler(inst, at, demands, context)
+                    changed = True
+        elif not read >> inst.literals[0] & 1:
+            inst.replace_with(inst.args[1])
+            changed = True
+        elif not inserts_only and not _demands(inst, read)[1] and inst.args[1].block is not None:
+            inst.args[1] = context.module.constants.undef(inst.type)
+            changed = True
+    return changed
+
+
+def _filler(inst: Instruction, at: int, demands: list[int], context: Context) -> Instruction:
+    """Another operand of the same type if there is one, as that needs no declaration."""
+    for other, demand in zip(inst.args, demands, strict=True):
+        if demand and other.type is inst.args[at].type:
+            return other
+    return context.module.constants.undef(inst.args[at].type)
+
+
+def _is_tracked(inst: Instruction) -> bool:
+    return 0 < member_count(inst.type) <= _MOST_MEMBERS
+
+
+def _find_read_members(instructions: list[Instruction], context: Context) -> None:
+    """Leave in each `slot` a bit for each member that is read; any bit, for other types."""
+    pending: list[Instruction] = []
+    for inst in instructions:
+        inst.slot = 0 if context.effects.is_removable(inst) else _ALL
+        if inst.slot:
+            pending.append(inst)
+    while pending:
+        inst = pending.pop()
+        demands = _demands(inst, inst.slot) if _is_selective(inst) else None
+        for at, arg in enumerate(inst.args):
+            demand = _ALL if demands is None else demands[at]
+            if arg.block is not None and demand & ~arg.slot:
+                arg.slot |= demand
+                pending.append(arg)
+
+
+def _is_selective(inst: Instruction) -> bool:
+    op = inst.op
+    if op == Op.CompositeExtract:
+        return _is_tracked(inst.args[0])
+    if op in (Op.CompositeInsert, Op.CompositeConstruct, Op.VectorShuffle, Op.Phi, Op.CopyObject):
+        return _is_tracked(inst)
+    # Dividing by an undefined lane would be undefined behaviour, read or not.
+    risky = op in (Op.UDiv, Op.SDiv, Op.UMod, Op.SRem, Op.SMod, Op.ConvertFToU, Op.ConvertFToS)
+    return (
+        inst.type.op == Op.TypeVector
+        and not risky
+        and (op == Op.VectorTimesScalar or is_lanewise(inst))
+    )
+
+
+def _demands(inst: Instruction, read: int) -> list[int]:
+    """The members of each operand that are needed for these members of the result."""
+    op, args = inst.op, inst.args
+    if op == Op.CompositeExtract:
+        return [1 << inst.literals[0]]
+    if op == Op.CompositeInsert:
+        bit = 1 << inst.literals[0]
+        read &= (1 << member_count(inst.type)) - 1
+        return [_ALL if read & bit else 0, read if len(inst.literals) > 1 else read & ~bit]
+    if op == Op.VectorShuffle:
+        picked = 0
+        for at, lane in enumerate(inst.literals):
+            if read >> at & 1 and lane != UNDEFINED_LANE:
+                picked |= 1 << lane
+        first = lanes_of(args[0].type)
+        return [picked & ((1 << first) - 1), picked >> first]
+    if op == Op.CompositeConstruct:
+        demands: list[int] = []
+        for arg in args:
+            count = lanes_of(arg.type) if inst.type.op == Op.TypeVector else 1
+            demands.append(read & ((1 << count) - 1) if count > 1 else _ALL * (read & 1))
+            read >>= count
+        return demands
+    return [read, _ALL] if op == Op.VectorTimesScalar else [read] * len(args)

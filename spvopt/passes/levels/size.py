@@ -1,0 +1,45 @@
+"""-Os."""
+
+from spvopt.passes.entry import FUNCTION, MODULE, Pipeline, Step
+from spvopt.passes.levels import steps as s
+from spvopt.passes.loops.unroll import ILLEGAL, SHRINKING
+from spvopt.rules.numbering import HOIST_ANY
+
+UNROLL = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (ILLEGAL | SHRINKING,))
+INLINE = Step("inline", MODULE, "calls.policies:inline_for_size", should_run=s.INLINE.should_run)
+SIMPLIFY = Step("simplify", FUNCTION, "values.simplify:simplify_fully", (HOIST_ANY,))
+DEAD_MEMBERS = Step("dead-members", MODULE, "dead.members:eliminate_dead_members")
+TO_VALUES = Pipeline(s.SPLIT, s.WHOLE_VECTORS, s.PROMOTE)
+
+FOR_SIZE = Pipeline(
+    s.DEAD_FUNCTIONS,
+    s.FOLD_SPEC_CONSTANTS,
+    s.UNIFY_CONSTANTS,
+    TO_VALUES,
+    SIMPLIFY,
+    s.DEAD_CODE,
+    INLINE,
+    s.DEAD_FUNCTIONS,
+    s.PRIVATE_TO_LOCAL,
+    s.GATHER_OUTPUTS,
+    Pipeline(
+        TO_VALUES,
+        s.COMBINE_CHAINS,
+        s.WIDEN_LOADS,
+        SIMPLIFY,
+        s.DEAD_LANES,
+        s.DEAD_CODE,
+        UNROLL,
+        s.MERGE_BLOCKS,
+        s.SELECTS,
+        s.SHORTCUTS,
+        s.PROPAGATE_ARRAYS,
+        s.DEAD_STORES,
+        rounds=8,
+    ),
+    s.TABLES,
+    s.DEAD_CODE,
+    s.DEAD_GLOBALS,
+    DEAD_MEMBERS,
+    s.DEAD_GLOBALS,
+)

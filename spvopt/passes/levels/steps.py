@@ -1,0 +1,36 @@
+"""The steps that the levels are made of."""
+
+from spvopt.passes.calls import has_several_functions
+from spvopt.passes.entry import FUNCTION, MODULE, Step
+from spvopt.rules.numbering import HOIST_FREE
+
+DEAD_FUNCTIONS = Step(
+    "dead-functions", MODULE, "dead.globals:sweep_functions", should_run=has_several_functions
+)
+DEAD_GLOBALS = Step("dead-globals", MODULE, "dead.sweep:sweep_globals")
+DEAD_STORES = Step("dead-stores", MODULE, "dead.sweep:remove_unread_stores")
+DEAD_CODE = Step("dead-code", FUNCTION, "dead.code:sweep_function")
+DEAD_LANES = Step("dead-lanes", FUNCTION, "dead.lanes:remove_dead_lanes", (False,))
+FOLD_SPEC_CONSTANTS = Step("fold-spec-constants", MODULE, "specialization.fold:fold_spec_constants")
+UNIFY_CONSTANTS = Step("unify-constants", MODULE, "tidy.constants:unify_constants", (True,))
+
+INLINE = Step(
+    "inline", MODULE, "calls.policies:inline_everything", should_run=has_several_functions
+)
+PRIVATE_TO_LOCAL = Step("private-to-local", MODULE, "memory.private:private_to_local")
+GATHER_OUTPUTS = Step("gather-outputs", MODULE, "memory.private:gather_outputs")
+SPLIT = Step("split-aggregates", FUNCTION, "memory.split:split_where_useful")
+WHOLE_VECTORS = Step("whole-vectors", FUNCTION, "memory.chains:convert_chains", (False,))
+PROMOTE = Step("promote", FUNCTION, "memory.promote:promote_locals")
+COMBINE_CHAINS = Step("combine-chains", FUNCTION, "memory.chains:combine_chains")
+WIDEN_LOADS = Step("widen-loads", FUNCTION, "memory.loads:widen_loads")
+NARROW_LOADS = Step("narrow-loads", FUNCTION, "memory.loads:reduce_load_size", (0.5,))
+PROPAGATE_ARRAYS = Step("propagate-arrays", FUNCTION, "memory.copies:propagate_arrays")
+TABLES = Step("constant-tables", FUNCTION, "memory.copies:initialize_tables")
+
+SIMPLIFY = Step("simplify", FUNCTION, "values.simplify:simplify_fully", (HOIST_FREE,))
+PROPAGATE_CONSTANTS = Step("propagate-constants", FUNCTION, "values.propagate:propagate_constants")
+MERGE_BLOCKS = Step("merge-blocks", FUNCTION, "control.blocks:merge_blocks")
+SHORTCUTS = Step("shortcuts", FUNCTION, "control.shortcuts:take_shortcuts")
+SELECTS = Step("selects", FUNCTION, "control.selects:convert_ifs")
+HOIST_INVARIANTS = Step("hoist-invariants", FUNCTION, "loops.invariants:hoist_invariants", (False,))

@@ -1,0 +1,99 @@
+"""Moving what does not change out of loops."""
+
+from __future__ import annotations
+
+from spvopt.analysis.flow import back_edge_block, contains, flow_of
+from spvopt.ir.core import Block, Function, Instruction
+from spvopt.passes.context import Context
+from spvopt.passes.control.edges import funnel
+from spvopt.spec.opcodes import Op
+
+
+def hoist_invariants(function: Function, context: Context, add_blocks: bool) -> bool:
+    """while (c) { x = a * b; ... }  ->  x = a * b; while (c) { ... }
+
+    Each value goes straight to the outermost loop that it does not depend on. A loop whose way in
+    is no plain branch gets a block before it with `add_blocks`, and is left alone otherwise.
+    """
+    if not context.module.is_structured() or not any(b.is_loop_header() for b in function.blocks):
+        return False
+    order = flow_of(function).order
+    hoisted: dict[Block, list[Instruction]] = {}
+    ahead_of: dict[Instruction, Block] = {}
+    for block in order:
+        loop = block if block.is_loop_header() else block.loop
+        if loop is None or not block.reachable:
+            continue
+        kept: list[Instruction] = []
+        always_runs = _runs_on_entry(loop, block)
+        for inst in block.body:
+            target = _outermost(inst, loop, always_runs, ahead_of, context, add_blocks)
+            if target is None:
+                kept.append(inst)
+            else:
+                ahead_of[inst] = target
+                hoisted.setdefault(target, []).append(inst)
+        block.body = kept
+    for loop, instructions in hoisted.items():
+        preheader = _preheader(loop) or _add_preheader(function, loop)
+        for inst in instructions:
+            preheader.append(inst)
+    return bool(hoisted)
+
+
+def _runs_on_entry(loop: Block, block: Block) -> bool:
+    return block is loop or (block.predecessors == [loop] and len(loop.successors) == 1)
+
+
+def _outermost(
+    inst: Instruction,
+    loop: Block,
+    always_runs: bool,
+    ahead_of: dict[Instruction, Block],
+    context: Context,
+    add_blocks: bool,
+) -> Block | None:
+    found: Block | None = None
+    candidate: Block | None = loop
+    while candidate is not None and _is_invariant(inst, candidate, ahead_of):
+        safe = (
+            context.effects.is_movable(inst)
+            if always_runs and candidate is loop
+            else context.effects.is_speculatable(inst)
+        )
+        if not safe:
+            break
+        if add_blocks or _preheader(candidate) is not None:
+            found = candidate
+        candidate = candidate.loop
+    return found
+
+
+def _is_invariant(inst: Instruction, loop: Block, ahead_of: dict[Instruction, Block]) -> bool:
+    for arg in inst.args:
+        if arg.block is not None and contains(loop, arg.block):
+            moved = ahead_of.get(arg)
+            if moved is None or moved.index > loop.index:
+                return False
+    return True
+
+
+def _preheader(loop: Block) -> Block | None:
+    entry = loop.predecessors[0]
+    plain = entry.terminator.op == Op.Branch and entry.merge is None
+    return entry if plain and len(loop.predecessors) == 2 else None
+
+
+def _add_preheader(function: Function, loop: Block) -> Block:
+    latch = back_edge_block(loop)
+    preheader = funnel(
+        function, [source for source in loop.predecessors if source is not latch], loop
+    )
+    # The header may also be the merge block or continue target of a construct before it.
+    owner = loop.dominator
+    while owner is not None:
+        if owner.merge is not None and loop in owner.merge.args:
+            owner.merge.args = [preheader if arg is loop else arg for arg in owner.merge.args]
+            break
+        owner = owner.dominator
+    return preheader

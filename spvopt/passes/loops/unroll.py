@@ -1,0 +1,198 @@
+"""Unrolling loops completely."""
+
+from __future__ import annotations
+
+from typing import Final, cast
+
+from spvopt.analysis.flow import back_edge_block, contains, flow_of
+from spvopt.analysis.locals import path_of
+from spvopt.ir.clone import Cloner
+from spvopt.ir.core import Block, Function, Instruction
+from spvopt.ir.module import Module
+from spvopt.ir.types import holds_handle, pointee_of
+from spvopt.passes.context import Context
+from spvopt.passes.control.branches import eliminate_dead_branches
+from spvopt.passes.control.edges import incoming, jump, redirect
+from spvopt.passes.control.once import falls_into_continue, open_single_run
+from spvopt.passes.control.unreachable import prune
+from spvopt.passes.loops.induction import ExitTest, find_exit_test
+from spvopt.passes.memory.spill import Spill
+from spvopt.rules.images import has_image_operands
+from spvopt.spec.classes import is_access_chain, is_constant
+from spvopt.spec.enums import ImageOperands, LoopControl
+from spvopt.spec.opcodes import Op
+
+# Which loops to unroll.
+MARKED: Final = 1  # those with the Unroll hint
+SHRINKING: Final = 2  # those that get no longer
+ILLEGAL: Final = 4  # marked ones whose counter picks a resource or a texel offset
+
+UNROLLING_BUDGET: Final = 200_000  # instructions that one run may add to a function
+_MOST_PASSES: Final = 4096
+_MOST_UNMARKED_PASSES: Final = 16
+_DEEPEST_NEST: Final = 16
+
+
+class _Plan:
+    def __init__(self, loop: Block, blocks: list[Block], test: ExitTest) -> None:
+        self.loop = loop
+        self.blocks = blocks
+        self.test = test
+        self.entry = loop.predecessors[0]
+        self.latch = cast(Block, back_edge_block(loop))
+        self.merge = cast(Block, loop.merge_block())
+        self.again = cast(Block, loop.continue_block())
+        self.has_continue = self.again is not loop and not falls_into_continue(loop)
+
+
+def unroll_loops(function: Function, context: Context, which: int = MARKED) -> bool:
+    """for (i = 0; i < 2; i++) f(i)  ->  f(0); f(1)
+
+    Outer loops go first, since an inner one's count may depend on their counters.
+    """
+    module = context.module
+    if not module.is_structured() or not any(block.is_loop_header() for block in function.blocks):
+        return False
+    budget = UNROLLING_BUDGET
+    for nesting in range(_DEEPEST_NEST):
+        plans: dict[Block, _Plan] = {}
+        end = 0
+        for loop in flow_of(function).order:
+            plan = (
+                _plan(function, loop, context, which)
+                if loop.index >= end and loop.is_loop_header()
+                else None
+            )
+            if plan is None:
+                continue
+            growth = plan.test.passes * sum(
+                [len(block.instructions()) + 1 for block in plan.blocks]
+            )
+            if growth > budget:
+                context.warn(
+                    f"a loop stays: unrolling would add over {UNROLLING_BUDGET:,} instructions"
+                )
+                continue
+            budget -= growth
+            plans[loop] = plan
+            end = plan.merge.index + 1  # the merge block may be the next loop's way in
+        if not plans:
+            return nesting > 0
+        _unroll_all(function, context, plans)
+    return True
+
+
+def _plan(function: Function, loop: Block, context: Context, which: int) -> _Plan | None:
+    assert loop.merge is not None
+    control = loop.merge.literals[0]
+    marked = bool(control & LoopControl.Unroll)
+    if control & LoopControl.DontUnroll or not (marked or which & SHRINKING):
+        return None
+    test = find_exit_test(
+        loop, context.permissions, _MOST_PASSES if marked else _MOST_UNMARKED_PASSES
+    )
+    if test is None:
+        return None
+    plan = _Plan(loop, flow_of(function).construct(loop), test)
+    if len(loop.successors) > 1 and plan.merge not in loop.successors:
+        return None
+    # Each `continue` becomes a break from a switch, so it must not be inside another.
+    for source in plan.again.predecessors if plan.has_continue else []:
+        if source is not loop and source.breakable is not loop:
+            return None
+    if marked and (which & MARKED or (which & ILLEGAL and _picks_resources(plan))):
+        return plan
+    return plan if which & SHRINKING and _shrinks(plan) else None
+
+
+def _picks_resources(plan: _Plan) -> bool:
+    for block in plan.blocks:
+        for inst in block.body:
+            if is_access_chain(inst.op) and any(index.block is not None for index in inst.args[1:]):
+                if holds_handle(pointee_of(path_of(inst)[0].type)):
+                    return True
+            elif has_image_operands(inst.op) and inst.literals:
+                if inst.literals[0] & (ImageOperands.Offset | ImageOperands.ConstOffset):
+                    if not is_constant(inst.args[-1].op):
+                        return True
+    return False
+
+
+def _shrinks(plan: _Plan) -> bool:
+    """Counts the instructions that stay once the counters are constants."""
+    known = set(plan.test.counters)
+    rolled = before_test = after_test = 0
+    for block in plan.blocks:
+        rolled += len(block.phis) + len(block.body) + 2 + (block.merge is not None)
+        staying = 0
+        if block is not plan.loop and block is not plan.test.block and len(block.successors) > 1:
+            staying = 3
+        if block is not plan.loop and (block.header is not plan.loop or block.phis):
+            staying += 2 + len(block.phis)
+        for inst in block.body:
+            fixed = all(arg in known or is_constant(arg.op) for arg in inst.args)
+            if fixed and inst.args:
+                known.add(inst)
+            else:
+                staying += 1
+        if block.index <= plan.test.block.index:
+            before_test += staying
+        else:
+            after_test += staying
+    passes = plan.test.passes
+    return (passes + 1) * before_test + passes * after_test <= rolled
+
+
+def _unroll_all(function: Function, context: Context, plans: dict[Block, _Plan]) -> None:
+    module = context.module
+    loop_of = {block: loop for loop, plan in plans.items() for block in plan.blocks}
+    spill = Spill(
+        module, function, lambda home, use: home in loop_of and not contains(loop_of[home], use)
+    )
+    for plan in plans.values():
+        _unroll(module, function, plan)
+    function.settle()
+    prune(module, function)
+    eliminate_dead_branches(function, context)
+    spill.restore()
+
+
+def _unroll(module: Module, function: Function, plan: _Plan) -> None:
+    """The copies run inside a loop that never repeats, so breaks keep their target."""
+    loop, merge = plan.loop, plan.merge
+    outer, never = function.new_block(), function.new_block()
+    outer.set_merge(Op.LoopMerge, [merge, never])
+    jump(never, outer)
+    redirect(plan.entry, loop, outer)
+    inside = set(plan.blocks)
+    leaving = [(phi, phi.args.copy()) for phi in merge.phis]
+    carried = [incoming(phi, plan.entry) for phi in loop.phis]
+    start = function.new_block()
+    outer.end_with(Op.Branch, [start])
+    for iteration in range(plan.test.passes + 1):
+        cloner = Cloner()
+        cloner.copies.update(zip(loop.phis, carried, strict=True))
+        function.blocks += cloner.blocks(plan.blocks)
+        header, following = cloner.get_block(loop), function.new_block()
+        header.merge = None
+        redirect(cloner.get_block(plan.latch), header, following)
+        if plan.has_continue:
+            open_single_run(module, start, header, cloner.get_block(plan.again))
+        else:
+            jump(start, header)
+        leaves = iteration == plan.test.passes
+        decision = module.constants.boolean(leaves == plan.test.leaves_on)
+        cloner.get_block(plan.test.block).terminator.args[0] = decision
+        for phi, args in leaving:
+            for at in range(0, len(args), 2):
+                if args[at + 1] in inside:
+                    phi.args += [cloner.get(args[at]), cloner.get(args[at + 1])]
+        # All at once, since one may take another's old value.
+        carried = [cloner.get(incoming(phi, plan.latch)) for phi in loop.phis]
+        start = following
+    start.end_with(Op.Unreachable, [])
+    for block in plan.blocks:
+        gone: list[Instruction] = block.phis + block.body
+        for inst in gone:
+            inst.remove()
+        block.remove()

@@ -1,0 +1,167 @@
+"""Locals that only ever hold a copy of something else."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvopt.analysis.flow import flow_of
+from spvopt.analysis.locals import Local, path_of, scan_locals
+from spvopt.analysis.memory import READ_ONLY, is_plain_access
+from spvopt.ir.builder import Builder
+from spvopt.ir.constants import scalar_value
+from spvopt.ir.core import Function, Instruction, block_of
+from spvopt.ir.types import is_aggregate, member_count, member_type, pointee_of
+from spvopt.passes.context import Context
+from spvopt.spec.classes import is_constant
+from spvopt.spec.opcodes import Op
+
+_DEEPEST: Final = 8
+
+
+class _Source:
+    """Memory that a value equals: a pointer, and constant indexes from there."""
+
+    def __init__(self, pointer: Instruction, path: tuple[int, ...], load: Instruction) -> None:
+        self.pointer = pointer
+        self.path = path
+        self.load = load
+
+    def type(self) -> Instruction:
+        type = pointee_of(self.pointer.type)
+        for index in self.path:
+            type = member_type(type, index)
+        return type
+
+
+def propagate_arrays(function: Function, context: Context) -> bool:
+    """var a = uniform.table; use(a[i])  ->  use(uniform.table[i])"""
+    flow_of(function)
+    found = {local.variable: local for local in scan_locals(function)}
+    changed = False
+    for local in found.values():
+        store = _only_store(local)
+        source = None if store is None else _source_of(store.args[1], _DEEPEST)
+        if store is not None and source is not None and _is_stable(source, found, context):
+            changed |= _read_from_source(local, store, source, context)
+    return changed
+
+
+def initialize_tables(function: Function, context: Context) -> bool:
+    """var a; a = constant  ->  var a = constant, and tables that are equal become one."""
+    flow_of(function)
+    tables: dict[tuple[Instruction, Instruction], Instruction] = {}
+    changed = False
+    for local in scan_locals(function):
+        variable, stores = local.variable, local.stores()
+        if local.escapes or not (stores or variable.args):
+            continue
+        value = variable.args[0] if variable.args else stores[0].args[1]
+        if not is_constant(value.op) or any(
+            s.args[0] is not variable or s.args[1] is not value for s in stores
+        ):
+            continue
+        # Before the first store it was undefined, so it may as well have held the constant.
+        for store in stores:
+            store.remove()
+        variable.args = [value]
+        first = tables.setdefault((variable.type, value), variable)
+        shared = first is not variable and not first.decorations and not variable.decorations
+        if shared:
+            variable.replace_with(first)
+        changed = changed or shared or bool(stores)
+    return changed
+
+
+def _only_store(local: Local) -> Instruction | None:
+    """A store of the whole that comes before every other use."""
+    if local.escapes or not (is_aggregate(local.type) or local.type.op == Op.TypeMatrix):
+        return None
+    if len(local.accesses) < 2 or len(local.stores()) != 1:
+        return None
+    store = local.accesses[0]
+    if store.op != Op.Store or store.args[0] is not local.variable:
+        return None
+    home = block_of(store)
+    return store if all(home.dominates(block_of(access)) for access in local.accesses) else None
+
+
+def _source_of(value: Instruction, depth: int) -> _Source | None:
+    op = value.op
+    if op == Op.Load:
+        typed = pointee_of(value.args[0].type) is value.type
+        return _Source(value.args[0], (), value) if typed and not value.literals else None
+    if not depth or value.block is None or not value.args:
+        return None
+    if op in (Op.CopyObject, Op.CopyLogical, Op.CompositeExtract):
+        source = _source_of(value.args[0], depth - 1)
+        return (
+            None
+            if source is None
+            else _Source(source.pointer, source.path + value.literals, source.load)
+        )
+    members = _members_of(value)
+    first = _source_of(members[0], depth - 1) if members else None
+    if first is None or not first.path:
+        return None
+    for at, member in enumerate(members):
+        part = first if at == 0 else _source_of(member, depth - 1)
+        if part is None or part.load is not first.load or part.path != (*first.path[:-1], at):
+            return None
+    whole = _Source(first.pointer, first.path[:-1], first.load)
+    return (
+        whole
+        if member_count(whole.type()) == len(members) and whole.type().op == value.type.op
+        else None
+    )
+
+
+def _members_of(value: Instruction) -> list[Instruction]:
+    """Of a construct, or of a chain of inserts that sets every member in order."""
+    count = member_count(value.type)
+    if value.op == Op.CompositeConstruct:
+        return value.args if count == len(value.args) else []
+    members: list[Instruction] = []
+    for index in range(count - 1, -1, -1):
+        if value.op != Op.CompositeInsert or value.literals != (index,):
+            return []
+        members.append(value.args[0])
+        value = value.args[1]
+    return members[::-1]
+
+
+def _is_stable(source: _Source, found: dict[Instruction, Local], context: Context) -> bool:
+    """Whether the source never changes after the load. A local may have an initializer."""
+    if context.effects.memory.behaviour(source.pointer) == READ_ONLY:
+        return is_plain_access(source.load) and not source.pointer.decorations
+    local = found.get(path_of(source.pointer)[0])
+    return local is not None and not local.escapes and not local.stores()
+
+
+def _read_from_source(local: Local, store: Instruction, source: _Source, context: Context) -> bool:
+    """Every load must get the type it had, although the source's aggregates may be laid out."""
+    loads = local.accesses[1:]
+    for load in loads:
+        type = source.type()
+        for index in path_of(load.args[0])[1]:
+            type = member_type(type, scalar_value(index))
+        if type is not load.type:
+            return False
+    constants = context.module.constants
+    wanted = set(loads)
+    for block in dict.fromkeys([block_of(load) for load in loads]):
+        builder = Builder(context.module, block)
+        for inst in builder.rebuild():
+            if inst in wanted:
+                indexes = [constants.uint(index) for index in source.path] + path_of(inst.args[0])[
+                    1
+                ]
+                inst.args[0] = (
+                    builder.at(inst).chain(source.pointer, indexes, inst.type)
+                    if indexes
+                    else source.pointer
+                )
+            builder.keep(inst)
+    for gone in [local.variable, store, *local.chains]:
+        gone.remove()
+    local.escapes = True  # so that no later copy takes it for a source
+    return True

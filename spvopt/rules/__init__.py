@@ -1,0 +1,1 @@
+"""Peephole rules, a file per topic, and the rewriter that applies them."""

@@ -1,0 +1,228 @@
+"""Matching and applying the one-line rules."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final
+
+from spvopt.evaluate.floats import from_float, to_float
+from spvopt.evaluate.operations import evaluate
+from spvopt.ir.constants import Value, splat_value, value_of
+from spvopt.ir.core import NOTHING, Instruction
+from spvopt.ir.types import lanes_of, scalar_of, width_of
+from spvopt.rules import patterns
+from spvopt.rules.patterns import ANY, CONSTANT, LITERAL, WIDTH, Rule, Term, rules_for
+from spvopt.rules.permissions import is_relaxed, is_understood
+from spvopt.spec.classes import is_constant
+from spvopt.spec.opcodes import Op
+
+if TYPE_CHECKING:
+    from spvopt.rules.rewriter import Rewriter
+
+_SMALLEST_NORMAL: Final = {16: 2.0**-14, 32: 2.0**-126, 64: 2.0**-1022}
+
+
+class _Folded:
+    def __init__(self, type: Instruction, value: Value) -> None:
+        self.type = type
+        self.value = value
+
+
+def apply_algebra(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
+    for rule in rules_for(inst.op):
+        if _could_match(rule.pattern, inst) and (
+            not rule.fast or rewriter.permissions.is_fast(inst)
+        ):
+            result = apply_rule(rewriter, rule, inst)
+            if result is not None:
+                return result
+    return None
+
+
+def apply_rule(rewriter: Rewriter, rule: Rule, inst: Instruction) -> Instruction | None:
+    match = _Match(rewriter, rule, inst)
+    for swaps in range(rule.orders):
+        if match.attempt(swaps):
+            return match.build()
+    return None
+
+
+def _could_match(pattern: Term, inst: Instruction) -> bool:
+    """A quick look at the operands' opcodes, which turns nearly every rule away."""
+    args = inst.args
+    for at, term in enumerate(pattern.args):
+        if not _has_head(term, args[at]) and not (
+            pattern.swap_bit and _has_head(term, args[1 - at])
+        ):
+            return False
+    if len(args) == 2 and pattern.args[0].op == ANY and pattern.args[1].op == ANY:
+        return pattern.args[0].letter != pattern.args[1].letter or args[0] is args[1]
+    return True
+
+
+def _has_head(term: Term, value: Instruction) -> bool:
+    if term.op >= 0:
+        return value.op == term.op
+    if term.op == LITERAL:
+        return value.block is None and _is_literal(term, value)
+    return term.op == ANY or is_constant(value.op)
+
+
+def _is_literal(term: Term, value: Instruction) -> bool:
+    bits = splat_value(value)
+    if bits < 0 or term.is_boolean != (scalar_of(value.type).op == Op.TypeBool):
+        return False
+    return bits == 0 if term.number == 0.0 else bits == _bits_of(term.number, value.type)
+
+
+def _bits_of(number: float, type: Instruction) -> int:
+    """-1 if the type is a float of an encoding other than IEEE's."""
+    scalar = scalar_of(type)
+    if scalar.op == Op.TypeFloat:
+        return from_float(number, scalar.literals[0]) if len(scalar.literals) == 1 else -1
+    return int(number) if number >= 0.0 else (1 << width_of(scalar)) + int(number)
+
+
+def _is_comparison(op: int) -> bool:
+    return Op.IEqual <= op <= Op.FUnordGreaterThanEqual
+
+
+class _Match:
+    def __init__(self, rewriter: Rewriter, rule: Rule, root: Instruction) -> None:
+        self.rewriter = rewriter
+        self.rule = rule
+        self.root = root
+        self.bound: list[Instruction] = []
+        self.inner: list[Instruction] = []
+        self.swaps = 0
+
+    def attempt(self, swaps: int) -> bool:
+        self.bound = [NOTHING] * len(patterns.LETTERS)
+        self.inner = []
+        self.swaps = swaps
+        if not self._match_operands(self.rule.pattern, self.root):
+            return False
+        if self.rule.alike:
+            for value in self.bound:
+                if value is not NOTHING and lanes_of(value.type) != lanes_of(self.root.type):
+                    return False
+        for condition in self.rule.conditions:
+            folded = self._fold(condition, NOTHING)
+            if (
+                folded is None
+                or folded.value == 0
+                or (isinstance(folded.value, tuple) and 0 in folded.value)
+            ):
+                return False
+        return self._folds(self.rule.result)
+
+    def _match_operands(self, term: Term, inst: Instruction) -> bool:
+        if term.swap_bit & self.swaps:
+            return self._match(term.args[0], inst.args[1]) and self._match(
+                term.args[1], inst.args[0]
+            )
+        for at, operand in enumerate(term.args):
+            if not self._match(operand, inst.args[at]):
+                return False
+        return True
+
+    def _match(self, term: Term, value: Instruction) -> bool:
+        if not _has_head(term, value):
+            return False
+        if term.op == LITERAL:
+            return True
+        if term.op < 0:
+            if self.bound[term.letter] is NOTHING:
+                self.bound[term.letter] = value
+            return self.bound[term.letter] is value
+        if self.rule.once and value.uses > 1:
+            return False
+        if value.decorations:
+            if not is_understood(value) or (
+                self.rule.fast and not self.rewriter.permissions.is_fast(value)
+            ):
+                return False
+        self.inner.append(value)
+        return self._match_operands(term, value)
+
+    def _folds(self, term: Term) -> bool:
+        """Whether every constant part of the result has a value, and an ordinary one."""
+        if term.op < 0:
+            return True
+        if not term.is_constant:
+            return all(self._folds(arg) for arg in term.args)
+        folded = self._fold(term, NOTHING)
+        scales = term.op in (Op.FMul, Op.FDiv, Op.VectorTimesScalar)
+        return folded is not None and _is_ordinary(folded.value, folded.type, not scales)
+
+    def _type_of(self, term: Term) -> Instruction:
+        """NOTHING for a literal, which takes the type of its neighbours."""
+        if term.op < 0:
+            return self.bound[term.letter].type if term.op in (ANY, CONSTANT) else NOTHING
+        type = self._operand_type(term)
+        if _is_comparison(term.op):
+            types = self.rewriter.module.types
+            return types.vector(types.boolean(), lanes_of(type))
+        return type
+
+    def _operand_type(self, term: Term) -> Instruction:
+        for arg in term.args[1:] if term.op == Op.Select else term.args:
+            type = self._type_of(arg)
+            if type is not NOTHING:
+                return type
+        return NOTHING
+
+    def _literal(self, term: Term, type: Instruction) -> int:
+        return width_of(self.root.type) if term.op == WIDTH else _bits_of(term.number, type)
+
+    def _fold(self, term: Term, type: Instruction) -> _Folded | None:
+        value: Value | None
+        if term.op == CONSTANT:
+            type = self.bound[term.letter].type
+            value = value_of(self.bound[term.letter])
+        elif term.op < 0:
+            bits = self._literal(term, type)
+            value = (bits,) * lanes_of(type) if type.op == Op.TypeVector else bits
+        else:
+            shared, type = self._operand_type(term), self._type_of(term)
+            is_shift = Op.ShiftRightLogical <= term.op <= Op.ShiftLeftLogical
+            operands: list[_Folded] = []
+            for arg in term.args:
+                operand = self._fold(arg, shared)
+                if operand is None or (width_of(operand.type) != width_of(shared) and not is_shift):
+                    return None
+                operands.append(operand)
+            value = evaluate(term.op, type, [o.type for o in operands], [o.value for o in operands])
+        return None if value is None else _Folded(type, value)
+
+    def build(self) -> Instruction:
+        rewriter = self.rewriter
+        # The result is computed at low precision only if all that it replaces was.
+        if rewriter.decorations and not all(is_relaxed(value) for value in self.inner):
+            rewriter.keep_full_precision()
+        return rewriter.as_type(self._build(self.rule.result, self.root.type, True), self.root.type)
+
+    def _build(self, term: Term, type: Instruction, is_root: bool) -> Instruction:
+        constants = self.rewriter.module.constants
+        if term.op in (ANY, CONSTANT):
+            return self.bound[term.letter]
+        if term.op < 0:
+            return constants.splat(type, self._literal(term, type))
+        if term.is_constant:
+            folded = self._fold(term, NOTHING)
+            assert folded is not None
+            return constants.of_value(folded.type, folded.value)
+        shared = self._operand_type(term)
+        args = [self._build(arg, shared, False) for arg in term.args]
+        return self.rewriter.make(term.op, type if is_root else self._type_of(term), args)
+
+
+def _is_ordinary(value: Value, type: Instruction, may_be_zero: bool) -> bool:
+    """Merged float constants must not overflow or underflow where the separate ones did not."""
+    if isinstance(value, tuple):
+        return all(_is_ordinary(lane, type.args[0], may_be_zero) for lane in value)
+    if type.op != Op.TypeFloat:
+        return True
+    size = abs(to_float(value, type.literals[0]))
+    return (may_be_zero and size == 0.0) or _SMALLEST_NORMAL[type.literals[0]] <= size < float(
+        "inf"
+    )

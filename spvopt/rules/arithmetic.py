@@ -1,0 +1,82 @@
+"""Rules of integer arithmetic, which wraps. Signedness is the opcode's, never the type's."""
+
+from typing import Final
+
+RULES: Final = """
+SNegate(SNegate(x)) -> x
+SNegate(ISub(x, y)) -> ISub(y, x)
+SNegate(IMul(x, c)) -> IMul(x, SNegate(c))
+SNegate(IAdd(x, c)) -> ISub(SNegate(c), x)
+
+IAdd(x, 0) -> x
+IAdd(x, SNegate(y)) -> ISub(x, y)
+IAdd(ISub(x, y), y) -> x
+IAdd(IAdd(x, c), d) -> IAdd(x, IAdd(c, d))
+IAdd(ISub(x, c), d) -> IAdd(x, ISub(d, c))
+IAdd(ISub(c, x), d) -> ISub(IAdd(c, d), x)
+IAdd(Not(x), c) -> ISub(ISub(c, 1), x)
+IAdd(IMul(x, c), x) -> IMul(x, IAdd(c, 1))
+IAdd(IMul(x, c), IMul(x, d)) -> IMul(x, IAdd(c, d))
+IAdd(IMul(x, y), IMul(x, z)) -> IMul(x, IAdd(y, z))                  if once
+IAdd(IAdd(x, c), IAdd(y, d)) -> IAdd(IAdd(x, y), IAdd(c, d))         if once
+IAdd(IAdd(IAdd(x, c), y), d) -> IAdd(IAdd(x, y), IAdd(c, d))         if once
+IAdd(IMul(IAdd(x, c), d), e) -> IAdd(IMul(x, d), IAdd(IMul(c, d), e))   if once
+
+ISub(x, 0) -> x
+ISub(0, x) -> SNegate(x)
+ISub(x, x) -> 0
+ISub(x, SNegate(y)) -> IAdd(x, y)
+ISub(SNegate(x), c) -> ISub(SNegate(c), x)
+ISub(IAdd(x, y), y) -> x
+ISub(x, IAdd(x, y)) -> SNegate(y)
+ISub(x, ISub(x, y)) -> y
+ISub(ISub(x, y), x) -> SNegate(y)
+ISub(IAdd(x, y), IAdd(x, z)) -> ISub(y, z)
+ISub(IAdd(x, c), d) -> IAdd(x, ISub(c, d))
+ISub(ISub(x, c), d) -> ISub(x, IAdd(c, d))
+ISub(ISub(c, x), d) -> ISub(ISub(c, d), x)
+ISub(d, IAdd(x, c)) -> ISub(ISub(d, c), x)
+ISub(d, ISub(x, c)) -> ISub(IAdd(d, c), x)
+ISub(d, ISub(c, x)) -> IAdd(x, ISub(d, c))
+ISub(IMul(x, c), x) -> IMul(x, ISub(c, 1))
+ISub(IMul(x, y), IMul(x, z)) -> IMul(x, ISub(y, z))                  if once
+
+IMul(x, 0) -> 0
+IMul(x, 1) -> x
+IMul(x, -1) -> SNegate(x)
+IMul(IMul(x, c), d) -> IMul(x, IMul(c, d))
+IMul(SNegate(x), c) -> IMul(x, SNegate(c))
+IMul(SNegate(x), SNegate(y)) -> IMul(x, y)
+IMul(ShiftLeftLogical(x, c), d) -> IMul(x, ShiftLeftLogical(d, c))
+IMul(IAdd(IMul(x, c), d), e) -> IAdd(IMul(x, IMul(c, e)), IMul(d, e))   if once
+
+UDiv(x, 1) -> x
+UDiv(UDiv(x, c), d) -> UDiv(x, IMul(c, d))   if IEqual(UDiv(IMul(c, d), d), c)
+SDiv(x, 1) -> x
+UMod(x, 1) -> 0
+UMod(UMod(x, c), d) -> UMod(x, d)            if IEqual(UMod(c, d), 0)
+UMod(UMod(x, c), d) -> UMod(x, c)            if ULessThanEqual(c, d)
+UMod(BitwiseAnd(x, c), d) -> BitwiseAnd(x, c)   if ULessThan(c, d)
+SRem(x, 1) -> 0
+SMod(x, 1) -> 0
+
+SAbs(SAbs(x)) -> SAbs(x)
+SAbs(SNegate(x)) -> SAbs(x)
+UMin(x, x) -> x
+UMax(x, x) -> x
+SMin(x, x) -> x
+SMax(x, x) -> x
+UMin(x, 0) -> 0
+UMax(x, 0) -> x
+UMin(x, -1) -> x
+UMax(x, -1) -> -1
+UMin(UMin(x, c), d) -> UMin(x, UMin(c, d))
+UMax(UMax(x, c), d) -> UMax(x, UMax(c, d))
+SMin(SMin(x, c), d) -> SMin(x, SMin(c, d))
+SMax(SMax(x, c), d) -> SMax(x, SMax(c, d))
+UMin(BitwiseAnd(x, c), d) -> BitwiseAnd(x, c)   if ULessThanEqual(c, d)
+UMin(UMax(x, c), d) -> UClamp(x, c, d)       if once and ULessThanEqual(c, d)
+UMax(UMin(x, d), c) -> UClamp(x, c, d)       if once and ULessThanEqual(c, d)
+SMin(SMax(x, c), d) -> SClamp(x, c, d)       if once and SLessThanEqual(c, d)
+SMax(SMin(x, d), c) -> SClamp(x, c, d)       if once and SLessThanEqual(c, d)
+"""

@@ -1,0 +1,91 @@
+"""Rules of booleans, comparisons and selects."""
+
+from typing import Final
+
+RULES: Final = """
+LogicalNot(LogicalNot(p)) -> p
+LogicalNot(IEqual(x, y)) -> INotEqual(x, y)
+LogicalNot(INotEqual(x, y)) -> IEqual(x, y)
+LogicalNot(ULessThan(x, y)) -> UGreaterThanEqual(x, y)
+LogicalNot(ULessThanEqual(x, y)) -> UGreaterThan(x, y)
+LogicalNot(UGreaterThan(x, y)) -> ULessThanEqual(x, y)
+LogicalNot(UGreaterThanEqual(x, y)) -> ULessThan(x, y)
+LogicalNot(SLessThan(x, y)) -> SGreaterThanEqual(x, y)
+LogicalNot(SLessThanEqual(x, y)) -> SGreaterThan(x, y)
+LogicalNot(SGreaterThan(x, y)) -> SLessThanEqual(x, y)
+LogicalNot(SGreaterThanEqual(x, y)) -> SLessThan(x, y)
+LogicalNot(FOrdEqual(x, y)) -> FUnordNotEqual(x, y)
+LogicalNot(FUnordNotEqual(x, y)) -> FOrdEqual(x, y)
+LogicalNot(FOrdLessThan(x, y)) -> FUnordGreaterThanEqual(x, y)
+LogicalNot(FOrdLessThanEqual(x, y)) -> FUnordGreaterThan(x, y)
+LogicalNot(FOrdGreaterThan(x, y)) -> FUnordLessThanEqual(x, y)
+LogicalNot(FOrdGreaterThanEqual(x, y)) -> FUnordLessThan(x, y)
+LogicalNot(LogicalEqual(p, q)) -> LogicalNotEqual(p, q)
+LogicalNot(LogicalNotEqual(p, q)) -> LogicalEqual(p, q)
+
+LogicalAnd(p, true) -> p
+LogicalAnd(p, false) -> false
+LogicalAnd(p, p) -> p
+LogicalAnd(p, LogicalNot(p)) -> false
+LogicalAnd(LogicalOr(p, q), q) -> q
+LogicalAnd(LogicalNot(p), LogicalNot(q)) -> LogicalNot(LogicalOr(p, q))   if once
+LogicalOr(p, false) -> p
+LogicalOr(p, true) -> true
+LogicalOr(p, p) -> p
+LogicalOr(p, LogicalNot(p)) -> true
+LogicalOr(LogicalAnd(p, q), q) -> q
+LogicalOr(LogicalAnd(LogicalNot(p), q), p) -> LogicalOr(p, q)
+LogicalOr(LogicalNot(p), LogicalNot(q)) -> LogicalNot(LogicalAnd(p, q))   if once
+LogicalEqual(p, true) -> p
+LogicalEqual(p, false) -> LogicalNot(p)
+LogicalEqual(p, p) -> true
+LogicalEqual(LogicalNot(p), q) -> LogicalNotEqual(p, q)
+LogicalNotEqual(p, false) -> p
+LogicalNotEqual(p, true) -> LogicalNot(p)
+LogicalNotEqual(p, p) -> false
+LogicalNotEqual(LogicalNot(p), q) -> LogicalEqual(p, q)
+
+IEqual(x, x) -> true
+IEqual(IAdd(x, c), d) -> IEqual(x, ISub(d, c))                 if once
+IEqual(ISub(x, y), 0) -> IEqual(x, y)
+IEqual(BitwiseXor(x, c), d) -> IEqual(x, BitwiseXor(c, d))     if once
+IEqual(BitwiseAnd(x, c), d) -> false                           if INotEqual(BitwiseAnd(c, d), d)
+IEqual(Select(p, c, d), c) -> p                                if alike and INotEqual(c, d)
+IEqual(Select(p, c, d), d) -> LogicalNot(p)                    if alike and INotEqual(c, d)
+INotEqual(x, x) -> false
+INotEqual(IAdd(x, c), d) -> INotEqual(x, ISub(d, c))           if once
+INotEqual(ISub(x, y), 0) -> INotEqual(x, y)
+INotEqual(BitwiseXor(x, c), d) -> INotEqual(x, BitwiseXor(c, d))   if once
+INotEqual(BitwiseAnd(x, c), d) -> true                         if INotEqual(BitwiseAnd(c, d), d)
+INotEqual(Select(p, c, d), d) -> p                             if alike and INotEqual(c, d)
+INotEqual(Select(p, c, d), c) -> LogicalNot(p)                 if alike and INotEqual(c, d)
+ULessThan(x, x) -> false
+ULessThan(x, 0) -> false
+ULessThan(BitwiseAnd(x, c), d) -> true                         if ULessThan(c, d)
+ULessThanEqual(x, x) -> true
+ULessThanEqual(0, x) -> true
+ULessThanEqual(x, -1) -> true
+UGreaterThan(x, x) -> false
+UGreaterThan(0, x) -> false
+UGreaterThan(x, -1) -> false
+UGreaterThanEqual(x, x) -> true
+UGreaterThanEqual(x, 0) -> true
+SLessThan(x, x) -> false
+SLessThanEqual(x, x) -> true
+SGreaterThan(x, x) -> false
+SGreaterThanEqual(x, x) -> true
+FOrdLessThan(x, x) -> false
+FOrdGreaterThan(x, x) -> false
+
+Select(LogicalNot(p), x, y) -> Select(p, y, x)
+Select(p, true, false) -> p                                    if alike
+Select(p, false, true) -> LogicalNot(p)                        if alike
+Select(p, q, false) -> LogicalAnd(p, q)                        if alike
+Select(p, true, q) -> LogicalOr(p, q)                          if alike
+Select(p, q, p) -> LogicalAnd(p, q)
+Select(p, p, q) -> LogicalOr(p, q)
+Select(p, Select(p, x, y), z) -> Select(p, x, z)
+Select(p, x, Select(p, y, z)) -> Select(p, x, z)
+Select(IEqual(x, y), x, y) -> y
+Select(INotEqual(x, y), x, y) -> x
+"""

@@ -1,0 +1,122 @@
+"""The language of algebraic rules.
+
+    FAdd(FMul(x, y), FMul(x, z)) -> FMul(x, FAdd(y, z))   if fast and once
+
+Names are opcodes of the core or of GLSL.std.450, and commutative ones match in either order.
+`c`, `d` and `e` match constants only, and any other letter any value. A number or a boolean
+stands for itself in every lane; `bits` is the width of its type. On the right, whatever is made
+of constants is folded, and the rule does not apply if that is undefined. Conditions are:
+
+    fast     floats may be reassociated, and taken to be finite with no signed zero
+    once     every matched inner instruction has no other use, so it dies
+    alike    all matched values have as many lanes as the result
+    a term   of constants, which must be true in every lane
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvopt.rules import arithmetic, bits, floats, logic
+from spvopt.spec.classes import opcode_table
+from spvopt.spec.opcodes import Glsl, Op
+
+# The `op` of a term that is no instruction.
+ANY: Final = -1
+CONSTANT: Final = -2
+LITERAL: Final = -3
+WIDTH: Final = -4
+
+COMMUTATIVE: Final = opcode_table(
+    (1, [Op.IAdd, Op.IMul, Op.FAdd, Op.FMul, Op.Dot, Op.IEqual, Op.INotEqual]),
+    (1, [Op.BitwiseAnd, Op.BitwiseOr, Op.BitwiseXor, Op.FOrdEqual, Op.FUnordEqual]),
+    (1, [Op.FOrdNotEqual, Op.FUnordNotEqual, Glsl.UMin, Glsl.UMax, Glsl.SMin, Glsl.SMax]),
+    (1, [Op.LogicalAnd, Op.LogicalOr, Op.LogicalEqual, Op.LogicalNotEqual]),
+)
+LETTERS: Final = "cdepqwxyz"
+
+
+class Term:
+    def __init__(self, op: int, args: list[Term]) -> None:
+        self.op = op
+        self.args = args
+        self.letter = 0  # its index in LETTERS
+        self.number = 0.0
+        self.is_boolean = False
+        self.swap_bit = 0  # in a pattern, for a commutative instruction
+        self.is_constant: bool = op != ANY and all(arg.is_constant for arg in args)
+
+
+class Rule:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        pattern, _, rest = text.partition(" -> ")
+        result, _, conditions = rest.partition(" if ")
+        self.pattern = parse_term(pattern)
+        self.result = parse_term(result)
+        named = [condition.strip() for condition in conditions.split(" and ") if condition]
+        self.fast = "fast" in named
+        self.once = "once" in named
+        self.alike = "alike" in named
+        self.conditions = [parse_term(c) for c in named if c not in ("fast", "once", "alike")]
+        self.orders = _number_swaps(self.pattern, 1)
+
+
+def _number_swaps(term: Term, bit: int) -> int:
+    if term.op >= 0 and COMMUTATIVE[term.op]:
+        term.swap_bit = bit
+        bit *= 2
+    for arg in term.args:
+        bit = _number_swaps(arg, bit)
+    return bit
+
+
+def opcode_of(name: str) -> int:
+    op: int = getattr(Op, name) if hasattr(Op, name) else getattr(Glsl, name)
+    return op
+
+
+def parse_term(text: str) -> Term:
+    return _parse(text.replace("(", " ( ").replace(")", " ) ").replace(",", " ").split()[::-1])
+
+
+def _parse(tokens: list[str]) -> Term:
+    token = tokens.pop()
+    if tokens and tokens[-1] == "(":
+        tokens.pop()
+        args: list[Term] = []
+        while tokens[-1] != ")":
+            args.append(_parse(tokens))
+        tokens.pop()
+        return Term(opcode_of(token), args)
+    if len(token) == 1 and token in LETTERS:
+        term = Term(CONSTANT if token in "cde" else ANY, [])
+        term.letter = LETTERS.index(token)
+    elif token == "bits":
+        term = Term(WIDTH, [])
+    else:
+        term = Term(LITERAL, [])
+        term.is_boolean = token in ("true", "false")
+        term.number = float(token == "true") if term.is_boolean else float(token)
+    return term
+
+
+def _lines_by_opcode() -> dict[int, list[str]]:
+    found: dict[int, list[str]] = {}
+    for table in (arithmetic.RULES, bits.RULES, floats.RULES, logic.RULES):
+        for line in table.splitlines():
+            if line and not line.startswith("#"):
+                found.setdefault(opcode_of(line.partition("(")[0]), []).append(line)
+    return found
+
+
+RULE_TEXTS: Final = _lines_by_opcode()
+_PARSED: Final[dict[int, list[Rule]]] = {}
+
+
+def rules_for(op: int) -> list[Rule]:
+    """Parsed on first use, since a small shader meets few opcodes."""
+    rules = _PARSED.get(op)
+    if rules is None:
+        rules = _PARSED[op] = [Rule(line) for line in RULE_TEXTS.get(op, [])]
+    return rules
