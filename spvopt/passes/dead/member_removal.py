@@ -3,62 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from typing import Final
 
-from spvopt.analysis.uses import users_in
+from spvopt.analysis.members import is_any_chain, operation_of, selected_members, types_holding
 from spvopt.ir.annotations import for_member
-from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import NOTHING, Annotation, Instruction, resolve
 from spvopt.ir.debug import debug_instruction, debug_kind
 from spvopt.ir.module import Module
-from spvopt.ir.types import pointee_of, storage_of
-from spvopt.spec.classes import is_type, opcode_table
+from spvopt.ir.types import storage_of
 from spvopt.spec.enums import StorageClass
 from spvopt.spec.opcodes import Debug, Op
-
-# For each access chain, the position of its first index among the args.
-_FIRST_INDEX: Final = opcode_table(
-    (1, [Op.AccessChain, Op.InBoundsAccessChain]),
-    (2, [Op.PtrAccessChain, Op.InBoundsPtrAccessChain]),
-    (2, [Op.UntypedAccessChainKHR, Op.UntypedInBoundsAccessChainKHR]),
-    (3, [Op.UntypedPtrAccessChainKHR, Op.UntypedInBoundsPtrAccessChainKHR]),
-)
-
-
-def operation_of(inst: Instruction) -> int:
-    """Its opcode, or the one inside an OpSpecConstantOp."""
-    return inst.literals[0] if inst.op == Op.SpecConstantOp else inst.op
-
-
-def selected_members(inst: Instruction) -> list[tuple[Instruction, int, int]]:
-    """The struct members on the path of an access chain, extract, insert or array length.
-
-    Each is the struct, the member, and where the member's number stands: in the args of an access
-    chain, or in the literals of the others.
-    """
-    op = operation_of(inst)
-    first = _FIRST_INDEX[op]
-    if first:
-        path = [scalar_value(index) for index in inst.args[first:]]
-    elif op in (Op.CompositeExtract, Op.CompositeInsert, Op.ArrayLength, Op.UntypedArrayLengthKHR):
-        first = int(inst.op == Op.SpecConstantOp)
-        path = list(inst.literals[first:])
-    else:
-        return []
-    base = inst.args[int(op == Op.CompositeInsert)]
-    type = base if is_type(base.op) else base.type
-    if type.op == Op.TypePointer:
-        type = pointee_of(type)
-    found: list[tuple[Instruction, int, int]] = []
-    for step, index in enumerate(path):
-        if type.op == Op.TypeStruct:
-            found.append((type, index, first + step))
-            type = type.args[index]
-        elif type.op in (Op.TypeArray, Op.TypeRuntimeArray, Op.TypeNodePayloadArrayAMDX):
-            type = type.args[0]
-        else:
-            break
-    return found
 
 
 def remove_members(module: Module, doomed: Mapping[Instruction, Collection[int]]) -> None:
@@ -105,7 +58,7 @@ def _select(module: Module, inst: Instruction, at: int, member: int) -> None:
     if member < 0:
         assert operation_of(inst) == Op.CompositeInsert, "a removed member is still read"
         inst.replace_with(inst.args[1])
-    elif _FIRST_INDEX[operation_of(inst)]:
+    elif is_any_chain(operation_of(inst)):
         inst.args[at] = module.constants.scalar(inst.args[at].type, member)
     else:
         inst.literals = (*inst.literals[:at], member, *inst.literals[at + 1 :])
@@ -124,14 +77,7 @@ def _renumber(annotations: list[Annotation], numbers: list[int]) -> list[Annotat
 
 def _forget_debug_values(module: Module, structs: list[Instruction]) -> None:
     """A debugger pairs the source's members with a value's by position, which no longer works."""
-    containers = users_in([inst for inst in module.globals if is_type(inst.op)])
-    reshaped = set(structs)
-    pending = structs.copy()
-    while pending:
-        for outer in containers.get(pending.pop(), []):
-            if outer not in reshaped:
-                reshaped.add(outer)
-                pending.append(outer)
+    reshaped = types_holding(module, structs, through_pointers=True)
     for function in module.functions:
         for block in function.blocks:
             if block.notes:

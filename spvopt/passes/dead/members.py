@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from spvopt.analysis.members import operation_of, selected_members
 from spvopt.analysis.memory import is_plain_access
 from spvopt.ir.annotations import find_decoration
 from spvopt.ir.core import Function, Instruction
@@ -11,7 +12,7 @@ from spvopt.ir.debug import debug_kind, is_non_semantic
 from spvopt.ir.module import Module
 from spvopt.ir.types import is_aggregate, pointee_of, storage_of
 from spvopt.passes.context import Context, PassOptions
-from spvopt.passes.dead.member_removal import operation_of, remove_members, selected_members
+from spvopt.passes.dead.member_removal import remove_members
 from spvopt.spec.classes import is_type, opcode_table
 from spvopt.spec.enums import Capability, Decoration, StorageClass
 from spvopt.spec.opcodes import Op
