@@ -123,3 +123,19 @@ def test_ids_and_strings_on_a_group_flatten_too():
         'OpDecorateString %x UserSemantic "S"',
         "OpDecorateId %x UniformId %uint_3",
     ]
+
+
+def test_canonical_ids_survive_an_unrelated_edit():
+    def lines(extra):
+        before = assembled(
+            f"; Include: compute\n; Include: types\n{extra}\n%one = OpConstant %int 1\n"
+            "%main = OpFunction %void None %void_function\n%entry = OpLabel\n"
+            "%a = OpIAdd %int %one %one\n%b = OpIAdd %int %a %one\nOpReturn\nOpFunctionEnd"
+        )
+        after = spvopt.optimize(before, ["--canonicalize-ids"])
+        assert compact(after) == compact(before)
+        return set(raw(after).splitlines())
+
+    plain, edited = lines(""), lines("%half = OpConstant %float 0.5")
+    assert plain < edited
+    assert len(edited - plain) == 1

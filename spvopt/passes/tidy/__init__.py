@@ -42,4 +42,10 @@ PASSES: list[Pass] = [
         MODULE,
         "tidy.ids:compact_ids",
     ),
+    Pass(
+        "--canonicalize-ids",
+        "Number the ids by what they define, so that modules compress better together.",
+        MODULE,
+        "tidy.canonical:canonicalize_ids",
+    ),
 ]
