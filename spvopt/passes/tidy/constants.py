@@ -52,6 +52,12 @@ def unify_constants(module: Module, context: Context, thorough: bool) -> bool:
     return True
 
 
+def merge_unique_types(module: Module) -> None:
+    """After replacing types: merge those that became equal and that a module may not repeat."""
+    while _merge(module.globals, _UNIQUE_TYPE, False, False):
+        pass
+
+
 def _merge(declarations: list[Instruction], kinds: int, decorated: bool, continued: bool) -> bool:
     changed = False
     known: dict[tuple[object, ...], Instruction] = {}
