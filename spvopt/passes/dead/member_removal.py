@@ -6,12 +6,12 @@ from collections.abc import Collection, Mapping
 
 from spvopt.analysis.members import is_any_chain, operation_of, selected_members, types_holding
 from spvopt.ir.annotations import for_member
-from spvopt.ir.core import NOTHING, Annotation, Instruction, resolve
-from spvopt.ir.debug import debug_instruction, debug_kind
+from spvopt.ir.core import Annotation, Instruction, resolve
+from spvopt.ir.debug_globals import detach_debug_globals
 from spvopt.ir.module import Module
 from spvopt.ir.types import storage_of
 from spvopt.spec.enums import StorageClass
-from spvopt.spec.opcodes import Debug, Op
+from spvopt.spec.opcodes import Op
 
 
 def remove_members(module: Module, doomed: Mapping[Instruction, Collection[int]]) -> None:
@@ -82,16 +82,11 @@ def _forget_debug_values(module: Module, structs: list[Instruction]) -> None:
         for block in function.blocks:
             if block.notes:
                 block.notes = [n for n in block.notes if resolve(n.value).type not in reshaped]
-    nowhere = NOTHING
-    for inst in module.globals.copy():
-        if debug_kind(inst) == Debug.GlobalVariable:
-            for index, arg in enumerate(inst.args):
-                # The description of a buffer goes by offsets, so it stays true.
-                if arg.type in reshaped and not (arg.op == Op.Variable and _is_buffer(arg)):
-                    if nowhere is NOTHING:
-                        nowhere = module.add_global(debug_instruction(inst, Debug.InfoNone, []))
-                    inst.args[index] = nowhere
+    # The description of a buffer goes by offsets, so it stays true.
+    values = {inst for inst in module.globals if inst.type in reshaped and not _is_buffer(inst)}
+    detach_debug_globals(module, values)
 
 
-def _is_buffer(variable: Instruction) -> bool:
-    return storage_of(variable.type) not in (StorageClass.Private, StorageClass.Workgroup)
+def _is_buffer(inst: Instruction) -> bool:
+    local = (StorageClass.Private, StorageClass.Workgroup)
+    return inst.op == Op.Variable and storage_of(inst.type) not in local

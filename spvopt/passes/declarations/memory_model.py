@@ -192,12 +192,14 @@ class _Upgrader:
     def _restate(self, inst: Instruction, at: int, strongest: int, extra: int) -> None:
         """Add `extra` to memory semantics, and put them as the Vulkan model wants them.
 
-        It has no sequential consistency, and takes an ordering only with memory to order.
+        It has no sequential consistency, and takes an ordering only with memory to order and
+        other invocations to order it for.
         """
         old = new = scalar_value(inst.args[at])
         if old < 0:
             return
-        if not (old & _ORDERINGS and old & _VULKAN_MEMORY):
+        scope = scalar_value(inst.args[int(inst.op != Op.MemoryBarrier)])
+        if scope == Scope.Invocation or not (old & _ORDERINGS and old & _VULKAN_MEMORY):
             new = 0
         elif old & MemorySemantics.SequentiallyConsistent:
             new = old & ~_ORDERINGS | strongest

@@ -9,9 +9,10 @@ from spvopt.ir.accesses import split_copy, split_output_parameter
 from spvopt.ir.annotations import decorate, decorations_key
 from spvopt.ir.core import Instruction, resolve
 from spvopt.ir.debug import debug_kind, is_non_semantic
+from spvopt.ir.debug_globals import detach_debug_globals
 from spvopt.ir.module import Module
 from spvopt.ir.splice import Splicer
-from spvopt.ir.types import is_aggregate, lanes_of, pointee_of, storage_of, width_of
+from spvopt.ir.types import is_aggregate, is_pointer, lanes_of, pointee_of, storage_of, width_of
 from spvopt.passes.context import Context
 from spvopt.passes.tidy.constants import merge_unique_types
 from spvopt.spec.classes import is_access_chain, opcode_name
@@ -77,11 +78,12 @@ def convert_to_untyped(module: Module, context: Context) -> bool:
             _start_outside_matrix(inst)
     splicer = Splicer(module)
     for inst in code:
-        _convert(inst, splicer)
+        _convert(module, inst, splicer)
     splicer.finish()
-    for inst in module.globals:
-        if inst.op == Op.Variable and inst.type in typed:
-            inst.become(Op.UntypedVariableKHR, [pointee_of(inst.type), *inst.args], inst.literals)
+    variables = [inst for inst in module.globals if inst.op == Op.Variable and inst.type in typed]
+    for inst in variables:
+        inst.become(Op.UntypedVariableKHR, [pointee_of(inst.type), *inst.args], inst.literals)
+    detach_debug_globals(module, set(variables))  # which can only describe an OpVariable
     _replace_types(module, typed)
     for inst in code:
         if inst.op == Op.Bitcast and resolve(inst.type) is resolve(inst.args[0].type):
@@ -160,10 +162,13 @@ def _start_outside_matrix(chain: Instruction) -> None:
         chain.become(op, base.args + chain.args[1:])
 
 
-def _convert(inst: Instruction, splicer: Splicer) -> None:
+def _convert(module: Module, inst: Instruction, splicer: Splicer) -> None:
     op = inst.op
     if op in _UNTYPED_FORMS:
-        inst.become(_UNTYPED_FORMS[op], [pointee_of(inst.args[0].type), *inst.args], inst.literals)
+        base = pointee_of(inst.args[0].type)
+        if is_pointer(base):  # not allowed here; but no index can enter it, so any type will do
+            base = module.types.integer()
+        inst.become(_UNTYPED_FORMS[op], [base, *inst.args], inst.literals)
     elif op == Op.CopyMemory:
         split_copy(splicer.before(inst), inst)
     elif op in (Glsl.Modf, Glsl.Frexp):
@@ -172,9 +177,7 @@ def _convert(inst: Instruction, splicer: Splicer) -> None:
         # Its stride counted the pointer's elements, and now counts bytes.
         builder, element = splicer.before(inst), pointee_of(inst.args[0].type)
         stride = inst.args[_STRIDE_ARG[op]]
-        size = builder.module.constants.scalar(
-            stride.type, lanes_of(element) * width_of(element) // 8
-        )
+        size = module.constants.scalar(stride.type, lanes_of(element) * width_of(element) // 8)
         inst.args[_STRIDE_ARG[op]] = builder.emit(Op.IMul, stride.type, [stride, size])
 
 
