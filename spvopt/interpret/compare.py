@@ -36,9 +36,11 @@ DIFFERENT: Final = 1
 NO_VERDICT: Final = 2
 
 DEFAULT_RUNS: Final = 32
+_MOST_RUNS: Final = 256
 _STEP_BUDGET: Final = 1_000_000  # without a number of runs, none starts after this many steps
 _ATTEMPTS_PER_RUN: Final = 4
 _ENDLESS_RUNS: Final = 2  # with no run to show for them, that many are enough
+_FRUITLESS_ATTEMPTS: Final = 128
 _VARIANTS: Final = 8
 
 
@@ -180,7 +182,7 @@ class _Comparison:
 
     def _search(self) -> Verdict:
         settings, name = self.settings, self.first.name
-        wanted = settings.runs or DEFAULT_RUNS
+        wanted = settings.runs or _MOST_RUNS
         runs = endless = 0
         obstacle = ""
         for seed in range(settings.seed, settings.seed + max(wanted * _ATTEMPTS_PER_RUN, 16)):
@@ -190,9 +192,13 @@ class _Comparison:
             try:
                 mismatch = self._compare_on(inputs)
             except UnsuitableInputsError as error:
+                if runs and settings.runs is None and self._is_enough(runs):
+                    break
                 endless += isinstance(error, StepLimitError)
                 obstacle = obstacle or str(error)
-                if self.doubt or (endless >= _ENDLESS_RUNS and not runs):
+                if not runs and seed - settings.seed >= _FRUITLESS_ATTEMPTS:
+                    break
+                if endless >= _ENDLESS_RUNS and (self.doubt or not runs):
                     break
                 continue
             runs += 1
@@ -200,7 +206,7 @@ class _Comparison:
                 lines = [f"{name}: {mismatch.first}", f"{self.second.name}: {mismatch.second}"]
                 message = "\n  ".join([f"{mismatch.output} differs with seed {seed}", *lines])
                 return Verdict(DIFFERENT, message, seed, runs, self.first.reached())
-            if runs == wanted or (settings.runs is None and self.first.steps > _STEP_BUDGET):
+            if runs == wanted or (settings.runs is None and self._is_enough(runs)):
                 break
         if self.doubt or not runs:
             return Verdict(NO_VERDICT, self.doubt or f"{name} ran on no input: {obstacle}")
@@ -212,6 +218,12 @@ class _Comparison:
             f"blocks reached: {', '.join(shares)}"
         )
         return Verdict(SAME, message, None, runs, self.first.reached())
+
+    def _is_enough(self, runs: int) -> bool:
+        """A small module gets more runs while some of its blocks are unreached."""
+        if runs < DEFAULT_RUNS:
+            return self.first.steps > _STEP_BUDGET
+        return self.first.steps > _STEP_BUDGET // 20 or self.first.reached() == 1.0
 
     def _inputs(self, seed: int) -> Inputs:
         inputs = Inputs(seed, *self.numbers, self.settings.strict_float)
@@ -248,15 +260,17 @@ class _Comparison:
         The order matters only with subgroup operations, at which invocations wait for each other:
         removing an unused one changes who comes first.
         """
-        count = int(self.has_subgroups) if self.settings.strict_float else _VARIANTS
-        for number in range(count):
-            nudges = None if self.settings.strict_float else number
-            backwards = self.has_subgroups and number == 0
-            for side, run in ((self.first, first), (self.second, second)):
-                if run is not None:
-                    limit = 2 * run.steps + 1000
-                    conduct = replace(run.conduct, nudges=nudges, backwards=backwards)
-                    yield run, side.variant(run.inputs, replace(conduct, step_limit=limit))
+        strict = self.settings.strict_float
+        pending = [(self.first, first), *([(self.second, second)] if second else [])]
+        for number in range(int(self.has_subgroups) if strict else _VARIANTS):
+            nudges, backwards = None if strict else number, self.has_subgroups and number == 0
+            for side, run in pending.copy():
+                limit = 2 * run.steps + 1000
+                conduct = replace(run.conduct, step_limit=limit, nudges=nudges, backwards=backwards)
+                variant = side.variant(run.inputs, conduct)
+                yield run, variant
+                if variant and variant.nudger and not variant.nudger.has_changed:
+                    pending.remove((side, run))
 
     def _check_stable(self, first: Execution, second: Execution | None) -> None:
         for run, variant in self._variants(first, second):

@@ -27,6 +27,7 @@ _TOLERANCE: Final = {16: 2, 32: 16, 64: 1024}
 class Nudger:
     def __init__(self, variant: int) -> None:
         self._random = random.Random(variant)
+        self.has_changed = False
 
     def nudged(self, value: Any, width: int) -> Any:
         if not isinstance(value, int):
@@ -34,13 +35,17 @@ class Nudger:
         magnitude = value & (sign_bit(width) - 1)
         if value < 0 or not max(_NUDGES) < magnitude < infinity_bits(width) - max(_NUDGES):
             return value
+        self.has_changed = True
         return value + self._random.choice(_NUDGES)
 
     def with_any_zero(self, value: Any, width: int) -> Any:
         """The sign of a zero is free too."""
         if not isinstance(value, int):
             return tuple([self.with_any_zero(member, width) for member in value])
-        return self._random.choice((0, sign_bit(width))) if value in (0, sign_bit(width)) else value
+        if value not in (0, sign_bit(width)):
+            return value
+        self.has_changed = True
+        return self._random.choice((0, sign_bit(width)))
 
 
 def is_exact(values: list[Any], width: int) -> bool:
