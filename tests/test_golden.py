@@ -11,6 +11,7 @@ lines in the input steer the test:
     ; Validator: FLAGS       with these relaxations, which the run gets too
     ; Invalid input          the input breaks a rule; any output must still be valid
     ; Invalid output         with an invalid input: so does the output
+    ; Verify                 the interpreter finds that input and output compute the same
 """
 
 import functools
@@ -24,14 +25,22 @@ from support.tools import spirv_val
 import spvopt
 from spvopt.driver.flags import parse_flags
 from spvopt.errors import UsageError
+from spvopt.interpret.compare import SAME, compare
 from spvopt.validate.validator import validate_binary
 
 PASSES = TESTS / "passes"
-each_case = pytest.mark.parametrize(
-    "path",
-    sorted(PASSES.rglob("*.spvasm")),
-    ids=lambda path: path.relative_to(PASSES).with_suffix("").as_posix(),
-)
+CASES = sorted(PASSES.rglob("*.spvasm"))
+
+
+def case_id(path):
+    return path.relative_to(PASSES).with_suffix("").as_posix()
+
+
+def asks_to_verify(path):
+    return re.search(r"^; Verify\b", path.read_text("utf-8"), re.MULTILINE)
+
+
+each_case = pytest.mark.parametrize("path", CASES, ids=case_id)
 
 
 class Case:
@@ -101,6 +110,21 @@ def test_spirv_val_agrees(path):
     case = load(path)
     flags = [word for rule in case.rules for word in rule.split("=")]
     case.check_validity(lambda binary: spirv_val(binary, *flags))
+
+
+@pytest.mark.parametrize("path", [path for path in CASES if asks_to_verify(path)], ids=case_id)
+def test_computes_the_same(path):
+    case = load(path)
+    assert case.refusal is None
+    flags = " ".join(case.words("Flags"))
+    verdict = compare(
+        case.input,
+        case.output,
+        runs=8,
+        strict_float="--strict-float" in flags,
+        specialize=not re.search("--freeze-spec-const|--set-spec-const", flags),
+    )
+    assert verdict.status == SAME, verdict.message
 
 
 def test_every_expected_file_has_a_case():

@@ -16,10 +16,10 @@ class ReportObserver(Watcher):
         self.started = 0.0
 
     def before(self, name: str, module: Module) -> None:
-        self.started = time.perf_counter()
+        self.started = time.process_time()
 
     def after(self, name: str, module: Module, changed: bool) -> None:
-        milliseconds = (time.perf_counter() - self.started) * 1000
+        milliseconds = (time.process_time() - self.started) * 1000
         if changed:
             size = len(self.binary())
             self.history.add_change(name, milliseconds, module, size)

@@ -52,7 +52,7 @@ class Structure:
         self._labelled: dict[Block, None] = {}
         self._continued: set[Block] = set()  # the targets of `continue` statements
         self._loops: list[tuple[Braces, Block, Suite]] = []  # with the continuing part of each
-        self._switches: list[Braces] = []
+        self._switches: list[Braces] = []  # those that can do without an empty default
         self.body = self._function(blocks)
 
     def _function(self, blocks: list[Block]) -> Suite:
@@ -143,13 +143,15 @@ class Structure:
         condition = self._terms.of(block.terminator.args[0])
         first, second = block.targets()
         selects = block.merge is not None and not block.is_loop_header()
-        if not selects and self._leaves(block, second, place):
+        guards = not selects and self._leaves(block, first, place)
+        if not selects and not guards and self._leaves(block, second, place):
             condition, first, second = condition.negated(), second, first
+            guards = True
         statement = If(condition, [], [], self._hints(block) if selects else "")
         place.suite.append(statement)
         if first is not second:
             self._jump(block, first, place._replace(suite=statement.then))
-            if selects or not self._leaves(block, first, place):
+            if not guards:
                 place = place._replace(suite=statement.otherwise)
         self._jump(block, second, place)
 
@@ -162,10 +164,11 @@ class Structure:
         labels.setdefault(default, []).append("default")
         switch = Braces(f"{self._hints(block)}switch {self._terms.text(selector)}")
         place.suite.append(switch)
-        self._switches.append(switch)
         cases = [t for t in labels if self._owners.get(t) is block and t is not block.merge_block()]
         falls = _fallthroughs(block, cases)
         fallen_into = set(falls.values())
+        if default not in fallen_into:
+            self._switches.append(switch)
         own = set(cases)
         for first in labels:
             each = None if first in fallen_into else first
@@ -183,8 +186,10 @@ class Structure:
                 each = falls.get(each)
 
     def _leaves(self, source: Block, target: Block, place: Place) -> bool:
-        """Whether the branch is a statement such as `break`, after which nothing runs."""
-        return target is not place.follow and not self._goes_here(source, target)
+        """Whether the branch ends in a statement such as `break`, after which nothing runs."""
+        if target is place.follow:
+            return False
+        return not (target.successors and self._goes_here(source, target))
 
     def _goes_here(self, source: Block, target: Block) -> bool:
         placed = target in self._owners or target in self._starts

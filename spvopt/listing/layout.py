@@ -11,6 +11,7 @@ WIDTH: Final = 100
 INDENT: Final = "    "
 # Indentation stops here, or the text would grow with the square of the nesting.
 _DEEPEST: Final = 32
+_JUMPS: Final = ("break;", "break loop;", "continue;", "fallthrough;", "return;", "discard;")
 
 
 @dataclass(eq=False)
@@ -78,11 +79,11 @@ def _clauses(item: Braces | If) -> list[Braces]:
 
 
 def _on_one_line(clauses: list[Braces]) -> str:
-    """Empty unless each clause has at most two simple statements."""
+    """Empty unless each clause has at most one simple statement, and then perhaps a jump."""
     parts = []
     for clause in clauses:
         simple = [item for item in clause.body[:2] if isinstance(item, str) and item[-1] != ":"]
-        if len(simple) < len(clause.body):
+        if len(simple) < len(clause.body) or not all(each in _JUMPS for each in simple[1:]):
             return ""
         parts.append(f"{clause.head} {{ {' '.join(simple)} }}" if simple else f"{clause.head} {{}}")
     return " ".join(parts)

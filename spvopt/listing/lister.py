@@ -45,9 +45,11 @@ class _Lister:
             if not is_non_semantic(inst) and debug_kind(inst) < 0:
                 lines += self._global(inst)
         stages = self._stages()
+        after_one_liner = False
         for function in module.functions:
             text = self._function(function, stages.get(function, ""))
-            lines += ["", *text] if len(text) > 1 else text
+            lines += text if after_one_liner and len(text) == 1 else ["", *text]
+            after_one_liner = len(text) == 1
         return lines
 
     def _heading(self) -> str:

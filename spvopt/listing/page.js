@@ -196,9 +196,10 @@ function select(name, anchor) {
   state.selected = null;
   if (name) {
     const everywhere = state.view === "assembly" || GLOBALS.has(name);
+    const wholeWord = new RegExp(`${name}(?!${WORD})`, "u"); // a cheap first test; a name has no operators
     const mentions = (row) =>
       (everywhere || row.scope === anchor.scope) &&
-      row.text.includes(name) &&
+      wholeWord.test(row.text) &&
       [...tokensOf(row.text)].some(([kind, token]) => kind === "name" && token === name);
     state.selected = { name, rows: new Set(state.rows.filter(mentions)), current: anchor };
     byId("uses").textContent = `${name} on ${counted(state.selected.rows.size, "line")}`;

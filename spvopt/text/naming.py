@@ -42,6 +42,10 @@ def built_in_name(built_in: int) -> str | None:
     return None
 
 
+def _as_id(name: str) -> str:
+    return re.sub(rb"\W", b"_", name.encode(errors="surrogateescape")).decode()
+
+
 class Numbers:
     """Each result's id. One that has none gets the next number from `first` on, and keeps it.
 
@@ -74,7 +78,7 @@ class Names:
 
     def _give(self, inst: Instruction, wanted: str) -> str:
         if inst not in self._names:
-            name = base = re.sub(rb"\W", b"_", wanted.encode(errors="surrogateescape")).decode()
+            name = base = wanted if wanted.isascii() and wanted.isalnum() else _as_id(wanted)
             while name in self._repeats:
                 name = f"{base}_{self._repeats[base]}"
                 self._repeats[base] += 1
