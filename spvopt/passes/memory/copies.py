@@ -13,6 +13,7 @@ from spvopt.ir.core import Function, Instruction, block_of
 from spvopt.ir.types import is_aggregate, member_count, member_type, pointee_of
 from spvopt.passes.context import Context
 from spvopt.spec.classes import is_constant
+from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Op
 
 _DEEPEST: Final = 8
@@ -132,7 +133,7 @@ def _members_of(value: Instruction) -> list[Instruction]:
 def _is_stable(source: _Source, found: dict[Instruction, Local], context: Context) -> bool:
     """Whether the source never changes after the load. A local may have an initializer."""
     if context.effects.memory.behaviour(source.pointer) == READ_ONLY:
-        return is_plain_access(source.load) and not source.pointer.decorations
+        return is_plain_access(source.load) and not source.pointer.has(Decoration.NonUniform)
     local = found.get(path_of(source.pointer)[0])
     return local is not None and not local.escapes and not local.stores()
 
