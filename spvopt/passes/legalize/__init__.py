@@ -1,12 +1,25 @@
 """Passes that turn a front end's raw output into valid Vulkan SPIR-V."""
 
 from spvopt.ir.module import Module
+from spvopt.ir.types import holds_handle
 from spvopt.passes.entry import MODULE, Pass, Step
-from spvopt.spec.enums import Capability
+from spvopt.spec.enums import Capability, StorageClass
+from spvopt.spec.opcodes import Op
 
 
 def _has_interlocks(module: Module) -> bool:
     return module.has_extension("SPV_EXT_fragment_shader_interlock")
+
+
+def _may_hold_resources(module: Module) -> bool:
+    for type in module.globals:
+        is_private = type.op == Op.TypePointer and type.literals[0] in (
+            StorageClass.Function,
+            StorageClass.Private,
+        )
+        if (is_private or type.op == Op.TypeFunction) and holds_handle(type.args[0]):
+            return True
+    return False
 
 
 def _interpolates(module: Module) -> bool:
@@ -54,4 +67,10 @@ PLACE_INTERLOCKS = Step(
     "place-interlocks", MODULE, "legalize.interlocks:place_interlocks", should_run=_has_interlocks
 )
 WARN_UNRESOLVED = Step("warn-unresolved", MODULE, "legalize.unresolved:warn_unresolved")
-NUMBER_RESOURCES = Step("number-resources", MODULE, "legalize.tags:number_resources")
+NUMBER_RESOURCES = Step(
+    "number-resources", MODULE, "legalize.tags:number_resources", (True,), _may_hold_resources
+)
+# For -O and -Os, which add no switches: only where every path brings the same variable.
+TRACE_RESOURCES = Step(
+    "trace-resources", MODULE, NUMBER_RESOURCES.engine, (False,), _may_hold_resources
+)

@@ -27,7 +27,7 @@ from spvopt.spec.opcodes import Op
 _MOST_BLOCKS: Final = 200_000  # in one function; several choices at one use multiply
 
 
-def number_resources(module: Module, context: Context) -> bool:
+def number_resources(module: Module, context: Context, may_switch: bool) -> bool:
     """
     Texture2D t = c ? a : b[i];      uint t = c ? 0 : 1 + i * 256;
     x = sample(t)                ->  switch (t % 256) { case 0:  x = sample(a); break;
@@ -35,6 +35,7 @@ def number_resources(module: Module, context: Context) -> bool:
     """
     legality = Legality(module)
     webs = find_webs(module, legality) if legality.applies else []
+    webs = [web for web in webs if may_switch or not web.chooses()]
     if not webs:
         return False
     numberer = _Numberer(module, context)
@@ -55,6 +56,7 @@ class _Numberer:
         # For each number that stands for a resource: its web, and the type that it had.
         self.numbers: dict[Instruction, tuple[Web, Instruction]] = {}
         self.internal: set[Instruction] = set()  # users that take the number as it is
+        self.by_address: set[Instruction] = set()  # numbers that stand for an image's variable
 
     def number(self, web: Web) -> None:
         for user in web.members + web.stores:
@@ -65,6 +67,11 @@ class _Numberer:
                     user.args[at] = self._number_of(builder, web, web.sources[arg])
                 elif arg.op in (Op.Undef, Op.ConstantNull) and is_resource(arg):
                     user.args[at] = self.module.constants.null(self._numbered(arg.type))
+        for pointer in web.texel_pointers:
+            uint, holder = self.module.types.integer(), pointer.args[0]
+            number = pointer.args[0] = self.splicer.before(pointer).emit(Op.Load, uint, [holder])
+            self.numbers[number] = (web, pointee_of(holder.type))
+            self.by_address.add(number)
         for member in web.members:
             if is_single(member.type):
                 self.numbers[member] = (web, member.type)
@@ -144,7 +151,7 @@ class _Numberer:
         origins = [origin for origin in web.origins if origin.type is type]
         module, location = self.module, dispatch.user.location
         if len(origins) > 1:
-            self._warn(origins)
+            self._warn(web, origins)
         if len(dispatch.function.blocks) + len(origins) > _MOST_BLOCKS:
             raise Error(f"{describe(dispatch.function)} chooses between too many resources")
         if any(origin.indexed for origin in web.origins):
@@ -182,11 +189,12 @@ class _Numberer:
             pointer = builder.chain(
                 pointer, indexes, pointee_of(origin.type) if is_buffer else origin.type
             )
-        return pointer if is_buffer else builder.load(pointer)
+        return pointer if is_buffer or number in self.by_address else builder.load(pointer)
 
-    def _warn(self, origins: list[Origin]) -> None:
+    def _warn(self, web: Web, origins: list[Origin]) -> None:
+        subject = next((describe(inst) for inst in web.members if inst.names), "a resource")
         names = ", ".join(dict.fromkeys([describe(origin.variable) for origin in origins]))
         self.context.warn(
-            f"a resource is chosen at run time (from {names}): each use became a switch, "
+            f"{subject} is chosen at run time (from {names}): each use became a switch, "
             "so derivatives hold only where neighbouring invocations choose alike"
         )

@@ -46,7 +46,7 @@ def warn_unresolved(module: Module, context: Context) -> bool:
 
 def _problems_in(function: Function, legality: Legality) -> list[str]:
     problems = [
-        f"{kind} {describe(inst)} still holds one"
+        f"{kind} {describe(inst)} still holds one" if inst.names else f"a {kind} still holds one"
         for kind, holders in (("parameter", function.parameters), ("local", function.variables))
         for inst in holders
         if legality.is_illegal_holder(inst)

@@ -46,10 +46,15 @@ class Web:
     def __init__(self) -> None:
         self.members: list[Instruction] = []
         self.stores: list[Instruction] = []
+        self.texel_pointers: list[Instruction] = []  # into images that its variables hold
         self.sources: dict[Instruction, list[Source]] = {}
         self.origins: dict[Origin, int] = {}  # numbered
         self.non_uniform = False
         self.closed = True  # everything that enters or leaves it is understood
+
+    def chooses(self) -> bool:
+        """Whether a use may get one of several origins."""
+        return len({origin.type for origin in self.origins}) < len(self.origins)
 
 
 def is_single(type: Instruction) -> bool:
@@ -146,6 +151,9 @@ class _Finder:
                     web.closed &= user.op == Op.Store or user.args[1] in self.members
                     web.closed &= is_holder
             elif is_single(member.type):
+                web.closed &= self._can_dispatch(user)
+            elif user.op == Op.ImageTexelPointer:
+                web.texel_pointers.append(user)
                 web.closed &= self._can_dispatch(user)
             elif user.op == Op.FunctionCall and is_holder:
                 pairs = zip(callee_of(user).parameters, user.args[1:], strict=True)
