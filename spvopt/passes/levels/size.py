@@ -1,6 +1,7 @@
 """-Os."""
 
 from spvopt.passes.entry import FUNCTION, MODULE, Pipeline, Step
+from spvopt.passes.legalize import TRACE_RESOURCES
 from spvopt.passes.levels import steps as s
 from spvopt.passes.loops.unroll import ILLEGAL, SHRINKING
 from spvopt.rules.numbering import HOIST_ANY
@@ -37,6 +38,8 @@ FOR_SIZE = Pipeline(
         s.DEAD_STORES,
         rounds=8,
     ),
+    TRACE_RESOURCES,
+    Pipeline(TO_VALUES, SIMPLIFY, s.DEAD_CODE, s.MERGE_BLOCKS),
     s.TABLES,
     s.DEAD_CODE,
     s.DEAD_GLOBALS,

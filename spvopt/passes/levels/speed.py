@@ -1,6 +1,7 @@
 """-O."""
 
 from spvopt.passes.entry import FUNCTION, Pipeline, Step
+from spvopt.passes.legalize import TRACE_RESOURCES
 from spvopt.passes.levels import steps as s
 from spvopt.passes.loops.unroll import MARKED, SHRINKING
 
@@ -33,6 +34,8 @@ FOR_SPEED = Pipeline(
         s.DEAD_STORES,
         rounds=8,
     ),
+    TRACE_RESOURCES,
+    Pipeline(TO_VALUES, s.SIMPLIFY, s.DEAD_CODE, s.MERGE_BLOCKS),
     s.TABLES,
     s.DEAD_CODE,
     s.DEAD_GLOBALS,
