@@ -3,23 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from spvopt.errors import Error, InternalError
 from spvopt.ir.core import Function
-from spvopt.ir.module import Module
 from spvopt.passes.context import Context
 from spvopt.passes.entry import FUNCTION, PIPELINE, Pipeline, Step, load
 from spvopt.passes.finish import finish_function, finish_module
 
-
-class Observer:
-    """Watches a run, and changes nothing. It sees each step inside a level by itself."""
-
-    def before(self, name: str, module: Module) -> None:
-        """A step is about to run."""
-
-    def after(self, name: str, module: Module, changed: bool) -> None:
-        """A step has run. The module is finished, so it can be written."""
+if TYPE_CHECKING:
+    from spvopt.driver.observer import Observer
 
 
 class Manager:

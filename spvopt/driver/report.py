@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from spvopt.driver.files import write_file
-from spvopt.driver.run import Watcher
+from spvopt.driver.observer import Watcher
 from spvopt.ir.module import Module
 from spvopt.listing.history import History
 

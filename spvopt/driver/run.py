@@ -3,41 +3,25 @@
 from __future__ import annotations
 
 import gc
+from typing import TYPE_CHECKING
 
 from spvopt.binary.reader import HEADER_WORDS, is_binary, module_of, read_stream, words_of
 from spvopt.binary.writer import write_stream
-from spvopt.driver.manager import Manager, Observer
+from spvopt.driver.manager import Manager
 from spvopt.driver.request import Request
 from spvopt.errors import Error, InternalError, UnsupportedError
 from spvopt.passes.context import Context
 from spvopt.passes.finish import write_module
 from spvopt.spec.environments import VERSION_1_6
 
+if TYPE_CHECKING:
+    from spvopt.driver.observer import Watcher
+
 
 class Result:
     def __init__(self, output: bytes, warnings: list[str]) -> None:
         self.output = output
         self.warnings = warnings
-
-
-class Watcher(Observer):
-    """An observer that a flag adds to a run. To stop the run, raise Error or InternalError."""
-
-    def __init__(self, context: Context, original: bytes, value: str) -> None:
-        self.context = context  # has the module, the options and `warn`
-        self.original = original  # the input, as a binary
-        self.value = value  # of the flag, if it takes one
-        self.start()
-
-    def start(self) -> None:
-        """The input is read and validated, and no step has run."""
-
-    def finish(self, output: bytes) -> None:
-        """All steps have run. `output` is the binary, which is not yet written."""
-
-    def binary(self) -> bytes:
-        """The module as it is now."""
-        return write_module(self.context.module, self.context.options.validator.max_id_bound)
 
 
 def run(request: Request, data: bytes, name: str = "") -> Result:

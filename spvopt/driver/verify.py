@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
-from spvopt.driver.run import Watcher
+from spvopt.driver.observer import Watcher
 from spvopt.errors import Error, InternalError
 from spvopt.interpret.compare import DIFFERENT, NO_VERDICT, Verdict, compare, load_program
 from spvopt.ir.module import Module

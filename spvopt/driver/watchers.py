@@ -6,7 +6,8 @@ import sys
 import time
 from collections.abc import Sequence
 
-from spvopt.driver.run import Watcher, instruction_count
+from spvopt.driver.observer import Watcher
+from spvopt.driver.run import instruction_count
 from spvopt.errors import Error, InternalError
 from spvopt.ir.module import Module
 from spvopt.validate.validator import validate_binary
