@@ -9,7 +9,7 @@ from spvopt.spec.enums import AddressingModel, Capability, StorageClass
 from spvopt.spec.environments import VERSION_1_4, VERSION_1_5
 from spvopt.spec.opcodes import Glsl, Op
 from spvopt.validate import traits
-from spvopt.validate.facts import Facts, Violation, by_opcode, require
+from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
 from spvopt.validate.needs import require_version
 from spvopt.validate.operands import require_pointer
 from spvopt.validate.traits import (
@@ -182,7 +182,7 @@ def _bit_operation(facts: Facts, inst: Instruction) -> None:
         require(width(inst.args[0].type) == 32, inst, "in Vulkan, the base must have 32 bits")
 
 
-CHECKS: Final = by_opcode(
+CHECKS: Final[dict[int, Check]] = by_opcode(
     (_product, [Op.VectorTimesMatrix, Op.MatrixTimesVector, Op.MatrixTimesMatrix, Op.OuterProduct]),
     (_scaled_matrix, [Op.MatrixTimesScalar]),
     (_transpose, [Op.Transpose]),

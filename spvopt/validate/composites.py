@@ -10,7 +10,7 @@ from spvopt.spec.enums import Capability, Decoration
 from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import Op
 from spvopt.validate import traits
-from spvopt.validate.facts import Facts, Violation, by_opcode, require
+from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
 from spvopt.validate.needs import require_capability, require_version
 from spvopt.validate.traits import UNKNOWN, has, known_value, lanes, may_equal
 
@@ -245,7 +245,7 @@ def _offsets_agree(first: Instruction, second: Instruction) -> bool:
     return True
 
 
-CHECKS: Final = by_opcode(
+CHECKS: Final[dict[int, Check]] = by_opcode(
     (_number, [Op.Constant, Op.SpecConstant]),
     (_composite_constant, [Op.ConstantComposite, Op.ConstantCompositeReplicateEXT]),
     (_composite_constant, [Op.SpecConstantComposite, Op.SpecConstantCompositeReplicateEXT]),

@@ -10,7 +10,7 @@ from spvopt.spec.enums import BuiltIn, Decoration, StorageClass
 from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import GLSL_BASE, Op
 from spvopt.validate import traits
-from spvopt.validate.facts import Facts, Violation, by_opcode, require
+from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
 from spvopt.validate.traits import has, is_array
 from spvopt.validate.types import SAMPLED
 from spvopt.validate.variables import data_type, is_variable
@@ -200,7 +200,7 @@ def _has_access_control(facts: Facts, variable: Instruction, kind: int) -> bool:
     return storage not in (StorageClass.Input, StorageClass.Output, StorageClass.Workgroup)
 
 
-CHECKS: Final = by_opcode(
+CHECKS: Final[dict[int, Check]] = by_opcode(
     (_member_name, [Op.MemberName]),
     (_decoration, [Op.Decorate, Op.DecorateId, Op.DecorateString]),
     (_member_decoration, [Op.MemberDecorate, Op.MemberDecorateIdEXT]),

@@ -10,7 +10,7 @@ from spvopt.spec.environments import VERSION_1_6
 from spvopt.spec.opcodes import Op
 from spvopt.validate import traits
 from spvopt.validate.composites import check_narrow_literals, types_match
-from spvopt.validate.facts import Facts, Violation, by_opcode, require
+from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
 from spvopt.validate.operands import require_value
 from spvopt.validate.traits import POINTER, has
 from spvopt.validate.variables import is_imported, is_variable, is_variable_pointer
@@ -143,7 +143,7 @@ def check_phi(facts: Facts, function: Function, block: Block, phi: Instruction) 
             require(home.dominates(source), phi, rule, value)
 
 
-CHECKS: Final = by_opcode(
+CHECKS: Final[dict[int, Check]] = by_opcode(
     (_call, [Op.FunctionCall]),
     (_return, [Op.Return, Op.ReturnValue]),
     (_branch, [Op.BranchConditional, Op.Switch]),

@@ -9,7 +9,7 @@ from spvopt.spec.classes import is_any_constant
 from spvopt.spec.enums import Capability, Dim, ImageOperands, StorageClass
 from spvopt.spec.opcodes import Op
 from spvopt.validate import stages, traits
-from spvopt.validate.facts import Facts, Violation, by_opcode, require
+from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
 from spvopt.validate.needs import require_capability
 from spvopt.validate.signatures import pattern_of, require_operand
 from spvopt.validate.synchronization import check_memory_scope
@@ -283,7 +283,7 @@ def _texel_pointer(facts: Facts, inst: Instruction) -> None:
     require(fields[MULTISAMPLED] != 0 or known_value(inst.args[2]) == 0, inst, rule)
 
 
-CHECKS: Final = by_opcode(
+CHECKS: Final[dict[int, Check]] = by_opcode(
     (_access, list(_ACCESS_OF)),
     (_combine, [Op.SampledImage]),
     (_separate, [Op.Image]),

@@ -10,7 +10,7 @@ from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import Op
 from spvopt.validate import stages, traits
 from spvopt.validate.composites import MAX_INDEXES, is_composite, types_match
-from spvopt.validate.facts import Facts, Violation, by_opcode, require
+from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
 from spvopt.validate.needs import require_version
 from spvopt.validate.operands import require_pointer, require_type
 from spvopt.validate.synchronization import check_memory_scope
@@ -270,7 +270,7 @@ def _variable(facts: Facts, inst: Instruction) -> None:
         facts.uniform_pointers.add(inst)
 
 
-CHECKS: Final = by_opcode(
+CHECKS: Final[dict[int, Check]] = by_opcode(
     (_variable, [Op.Variable, Op.UntypedVariableKHR]),
     (_load, [Op.Load]),
     (_store, [Op.Store]),

@@ -10,7 +10,7 @@ from spvopt.spec.enums import ExecutionMode as Mode
 from spvopt.spec.enums import StorageClass
 from spvopt.spec.opcodes import Op
 from spvopt.validate import stages
-from spvopt.validate.facts import Facts, Violation, by_opcode, require
+from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
 from spvopt.validate.stages import FRAGMENT, GEOMETRY, MESH, MESH_EXT, TESSELLATION, all_but
 
 _ORIGINS: Final = [Mode.OriginUpperLeft, Mode.OriginLowerLeft]
@@ -135,4 +135,4 @@ def _payload(facts: Facts, inst: Instruction) -> None:
         require(fits, inst, "{} must be a variable of this instruction's payload class", payload)
 
 
-CHECKS: Final = by_opcode((_payload, list(_PAYLOADS)))
+CHECKS: Final[dict[int, Check]] = by_opcode((_payload, list(_PAYLOADS)))

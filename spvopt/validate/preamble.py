@@ -11,7 +11,7 @@ from spvopt.spec.environments import VERSION_1_3, VERSION_1_4, VERSION_1_6
 from spvopt.spec.layout import extended_set
 from spvopt.spec.opcodes import Op
 from spvopt.spec.strings import unpack_string
-from spvopt.validate.facts import Facts, by_opcode, require
+from spvopt.validate.facts import Check, Facts, by_opcode, require
 from spvopt.validate.needs import require_version
 
 _EXTENSION_VERSIONS: Final = {
@@ -50,7 +50,7 @@ def _line(facts: Facts, inst: Instruction) -> None:
     require(inst.args[0].op == Op.String, inst, "the file, {}, is not an OpString", inst.args[0])
 
 
-CHECKS: Final = by_opcode(
+CHECKS: Final[dict[int, Check]] = by_opcode(
     (_extension, [Op.Extension]),
     (_import, [Op.ExtInstImport]),
     (_memory_model, [Op.MemoryModel]),

@@ -11,7 +11,7 @@ from spvopt.spec.enums import Capability, GroupOperation, MemorySemantics, Scope
 from spvopt.spec.environments import VERSION_1_3, VERSION_1_5
 from spvopt.spec.opcodes import Op
 from spvopt.validate import stages, traits
-from spvopt.validate.facts import Facts, Violation, by_opcode, require
+from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
 from spvopt.validate.needs import require_capability
 from spvopt.validate.signatures import pattern_of, require_operand
 from spvopt.validate.traits import UNKNOWN, has, is_32_bit_scalar, known_value, lanes, width
@@ -189,7 +189,7 @@ def _clock(facts: Facts, inst: Instruction) -> None:
     require(fits, inst, "the result must be one 64-bit integer or two of 32 bits")
 
 
-CHECKS: Final = by_opcode(
+CHECKS: Final[dict[int, Check]] = by_opcode(
     (_barrier, [Op.ControlBarrier, Op.MemoryBarrier, Op.MemoryNamedBarrier]),
     (_atomic, list(CLASSES["Atomic"])),
     (_subgroup_operation, list(range(Op.GroupNonUniformElect, Op.GroupNonUniformQuadSwap + 1))),
