@@ -6,6 +6,7 @@ import struct
 
 import pytest
 from support.modules import assembled, compact
+from support.tools import run_tool
 
 import spvopt
 from spvopt.binary.reader import read_module
@@ -122,3 +123,20 @@ def test_cube_faces(direction, face, s, t):
     assert computed(extension, "CubeFaceIndexAMD", "%float", direction) == bits(face)
     coordinates = computed(extension, "CubeFaceCoordAMD", "%v2", direction)
     assert coordinates == (bits(s / 8 + 0.5), bits(t / 8 + 0.5))
+
+
+@pytest.mark.parametrize(
+    ("shader", "flag"),
+    [
+        ("modify-maximal-reconvergence/marked", "--modify-maximal-reconvergence=remove"),
+        ("set-spec-const-default-value/scalars", "--modify-maximal-reconvergence=add"),
+        (
+            "set-spec-const-default-value/scalars",
+            "--set-spec-const-default-value=0:false 1:0x80 2:010 3:0x100000000 4:0.1 5:1e-40 6:.1",
+        ),
+    ],
+)
+def test_flags_with_a_value_do_as_spirv_opt_does(shader, flag):
+    before = assembled(f"; Include: {shader}")
+    theirs = run_tool("spirv-opt", flag, "-", "-o", "-", data=before)
+    assert compact(spvopt.optimize(before, [flag])) == compact(theirs) != compact(before)
