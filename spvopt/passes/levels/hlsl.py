@@ -18,6 +18,7 @@ RESOLVE = Pipeline(
     s.DEAD_LANES,
     s.DEAD_CODE,
     UNROLL,
+    s.MERGE_BLOCKS,
     s.PROPAGATE_ARRAYS,
     s.NARROW_LOADS,
     s.DEAD_STORES,
