@@ -103,6 +103,12 @@ def _inline(
     module: Module, context: Context, graph: CallGraph, wanted: Callable[[Instruction], bool]
 ) -> bool:
     allowed = _inlinable(context, graph)
+    mistyped = any(
+        argument.type is not parameter.type
+        for function, calls in graph.calls_to.items()
+        for call in calls
+        for parameter, argument in zip(function.parameters, call.args[1:], strict=True)
+    )
     inliner = Inliner(context, graph, lambda call: callee_of(call) in allowed and wanted(call))
     done: set[Function] = set()
     inliner.remaining += [*graph.roots, *graph.escaping][::-1]
@@ -111,6 +117,11 @@ def _inline(
         if function not in done and function.blocks:
             done.add(function)
             inliner.expand(function)
+    if mistyped and inliner.inlined:  # only a call may hide that, and only before legalization
+        from spvopt.passes.legalize.pointers import fix_storage_class
+
+        module.settle()
+        fix_storage_class(module, context)
     return inliner.inlined > 0
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from spvopt.analysis.calls import CallGraph, entry_function
 from spvopt.errors import Error
 from spvopt.ir.annotations import decorate, describe
 from spvopt.ir.builder import Builder
@@ -22,6 +23,7 @@ from spvopt.passes.legalize.dispatch import (
 from spvopt.passes.legalize.legality import Legality
 from spvopt.passes.legalize.webs import MOST_ORIGINS, Origin, Source, Web, find_webs, is_single
 from spvopt.spec.enums import Decoration, StorageClass
+from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import Op
 
 _MOST_BLOCKS: Final = 200_000  # in one function; several choices at one use multiply
@@ -44,7 +46,22 @@ def number_resources(module: Module, context: Context, may_switch: bool) -> bool
     numberer.splicer.finish()
     for function in module.bodies():
         numberer.resolve_uses(function)
+    if module.version >= VERSION_1_4:
+        _extend_interfaces(module, {origin.variable for web in webs for origin in web.origins})
     return True
+
+
+def _extend_interfaces(module: Module, variables: set[Instruction]) -> None:
+    """A function that entry points share now names what any of them may hand to it."""
+    graph = CallGraph(module)
+    for entry in module.entry_points:
+        unlisted = variables - set(entry.args)
+        for function in graph.reachable_from([entry_function(entry)]) if unlisted else []:
+            named = [
+                arg for inst in function.instructions() for arg in inst.args if arg in unlisted
+            ]
+            entry.args += dict.fromkeys(named)
+            unlisted.difference_update(named)
 
 
 class _Numberer:
