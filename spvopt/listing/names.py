@@ -67,6 +67,8 @@ class Names:
             if is_variable(inst):
                 self._hints[inst] = _unnamed_variable(inst)
         self._claim([*module.globals, *module.functions])
+        for function in module.functions:  # now, or a call would name it in the caller's scope
+            self.of(function)
 
     def start_function(self, function: Function) -> None:
         self._taken, self._repeats = set(), {}

@@ -190,6 +190,12 @@ function draw() {
   byId("rows").replaceChildren(...rows.map((row) => (row.hidden ? gapElement(row) : rowElement(row))));
 }
 
+// Drawing ends a click or a text selection that is under way, so it waits until it is needed.
+function onScroll() {
+  const [drawn, sight] = [byId("rows"), viewport].map((each) => each.getBoundingClientRect());
+  if (drawn.top > sight.top || drawn.bottom < sight.bottom) draw();
+}
+
 // Lights up a name and unfolds every line that has it. The row `anchor` stays where it is.
 function select(name, anchor) {
   const offset = state.shown.indexOf(anchor) * ROW_HEIGHT - viewport.scrollTop;
@@ -197,10 +203,11 @@ function select(name, anchor) {
   if (name) {
     const everywhere = state.view === "assembly" || GLOBALS.has(name);
     const wholeWord = new RegExp(`${name}(?!${WORD})`, "u"); // a cheap first test; a name has no operators
-    const mentions = (row) =>
-      (everywhere || row.scope === anchor.scope) &&
-      wholeWord.test(row.text) &&
-      [...tokensOf(row.text)].some(([kind, token]) => kind === "name" && token === name);
+    const asToken = (text) =>
+      (state.view === "assembly" && !text.includes('"')) ||
+      [...tokensOf(text)].some(([kind, token]) => kind === "name" && token === name);
+    const mentions = ({ scope, text }) =>
+      (everywhere || scope === anchor.scope) && wholeWord.test(text) && asToken(text);
     state.selected = { name, rows: new Set(state.rows.filter(mentions)), current: anchor };
     byId("uses").textContent = `${name} on ${counted(state.selected.rows.size, "line")}`;
   }
@@ -221,18 +228,18 @@ function goToNextUse() {
 }
 
 function tally(index) {
-  if (index === 0) return [counted(state.rows.length, "line")];
+  if (index === 0) return counted(state.rows.length, "line");
   const [removed, added] = ["removed", "added"].map((kind) => state.rows.filter((row) => row.kind === kind).length);
-  if (removed || added) return [difference(-removed), " ", difference(added), " lines"];
+  if (removed || added) return `${counted(removed, "line")} removed, ${count(added)} added`;
   const changed = index === WHOLE_RUN ? steps.slice(1).some((step) => step.changes) : steps[index].changes;
-  return [changed && state.view === "listing" ? "The listing is the same; see the assembly." : "No change."];
+  return changed && state.view === "listing" ? "The listing is the same; see the assembly." : "No change.";
 }
 
 function show(index, view = state.view) {
   Object.assign(state, { step: index, view });
   state.rows = rowsOf(index);
   byId("title").textContent = index === WHOLE_RUN ? "whole run" : steps[index].name;
-  byId("tally").replaceChildren(...tally(index));
+  byId("tally").textContent = tally(index);
   for (const each of ["listing", "assembly"]) byId(each).setAttribute("aria-pressed", each === view);
   for (const button of document.querySelectorAll("[data-step]")) {
     if (Number(button.dataset.step) === index) button.setAttribute("aria-current", "true");
@@ -332,7 +339,8 @@ byId("whole").onchange = () => {
   draw();
 };
 byId("next-use").onclick = goToNextUse;
-viewport.onscroll = window.onresize = draw;
+viewport.onscroll = onScroll;
+window.onresize = draw;
 window.onhashchange = showAddress;
 document.onkeydown = onKey;
 showAddress();

@@ -12,8 +12,10 @@ from spvopt.binary.reader import read_module
 from spvopt.cli.main import execute
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.listing.lister import list_module
+from spvopt.listing.names import Names
 from spvopt.listing.terms import number_text
 from spvopt.spec.opcodes import Op
+from spvopt.text.naming import Numbers
 from spvopt.text.numbers import FLOAT
 
 CASES = Path(__file__).parent / "cases"
@@ -43,6 +45,15 @@ def test_an_invalid_module_is_sent_to_the_disassembler(tmp_path, capsys):
     )
     assert execute(["show", str(tmp_path / "in.spv")]) == 1
     assert "spvopt dis" in capsys.readouterr().err
+
+
+def test_a_function_is_global_even_if_a_call_comes_first():
+    text = MAIN + "%r = OpFunctionCall %void %f OpReturn OpFunctionEnd"
+    text += " %f = OpFunction %void None %void_function %b = OpLabel OpReturn OpFunctionEnd"
+    module = read_module(assembled(text))
+    names = Names(Numbers(module.bound))
+    list_module(module, names)
+    assert names.globals == {"main", f"f_{module.functions[1].id}"}
 
 
 @given(st.integers(0, 0x7F7FFFFF) | st.integers(1, 254).map(lambda exponent: exponent << 23))
