@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from spvopt.ir.core import NOTHING, Block, Function, Instruction, Location
 from spvopt.ir.module import Module
-from spvopt.ir.types import member_type, pointee_of, storage_of
+from spvopt.ir.types import pointee_of, storage_of, type_at
 from spvopt.spec.enums import StorageClass
 from spvopt.spec.opcodes import Op
 
@@ -53,10 +53,7 @@ class Builder:
         return self.emit(Op.Store, NOTHING, [pointer, value])
 
     def extract(self, composite: Instruction, *path: int) -> Instruction:
-        type = composite.type
-        for index in path:
-            type = member_type(type, index)
-        return self.emit(Op.CompositeExtract, type, [composite], path)
+        return self.emit(Op.CompositeExtract, type_at(composite.type, path), [composite], path)
 
     def chain(
         self, base: Instruction, indexes: list[Instruction], pointee: Instruction

@@ -80,6 +80,12 @@ def member_type(type: Instruction, index: int) -> Instruction:
     return type.args[index if type.op == Op.TypeStruct else 0]
 
 
+def type_at(type: Instruction, path: tuple[int, ...]) -> Instruction:
+    for index in path:
+        type = member_type(type, index)
+    return type
+
+
 def is_in_range(type: Instruction, path: tuple[int, ...]) -> bool:
     """Whether these indexes surely name a member, as an extract's must."""
     for index in path:

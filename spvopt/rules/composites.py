@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Final
 
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import NOTHING, Instruction
-from spvopt.ir.types import is_aggregate, lanes_of, member_count, member_type
+from spvopt.ir.types import is_aggregate, lanes_of, member_count, type_at
 from spvopt.rules.vectors import UNDEFINED_LANE, is_lanewise, rebuild_vector
 from spvopt.spec.classes import is_constant
 from spvopt.spec.environments import VERSION_1_4
@@ -47,7 +47,7 @@ def simplify_extract(rewriter: Rewriter, inst: Instruction) -> Instruction | Non
             if source.literals[path[0]] == UNDEFINED_LANE:
                 return constants.undef(inst.type)
             source, path = _piece_at(source.args, source.literals[path[0]])
-        elif op == Op.CompositeExtract:
+        elif op == Op.CompositeExtract and (source.uses <= 1 or _is_made(source.args[0])):
             source, path = source.args[0], source.literals + path
         elif op == Op.CopyLogical and not is_aggregate(inst.type):
             source = source.args[0]
@@ -56,6 +56,10 @@ def simplify_extract(rewriter: Rewriter, inst: Instruction) -> Instruction | Non
     if source is not inst.args[0]:
         return rewriter.make(Op.CompositeExtract, inst.type, [source], path) if path else source
     return _scalarize(rewriter, inst)
+
+
+def _is_made(composite: Instruction) -> bool:
+    return composite.op in (Op.CompositeInsert, Op.CopyLogical)
 
 
 def _piece_at(pieces: list[Instruction], lane: int) -> tuple[Instruction, tuple[int, ...]]:
@@ -71,7 +75,9 @@ def _piece_at(pieces: list[Instruction], lane: int) -> tuple[Instruction, tuple[
 def _scalarize(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
     """(a + vec(x, y)).y  ->  a.y + y, where nothing else needs the other lanes."""
     source = inst.args[0]
-    if source.uses > 1 or source.type.op != Op.TypeVector or source.block is not rewriter.block:
+    if source.type.op != Op.TypeVector or source.block is not rewriter.block:
+        return None
+    if source.uses > 1 and not (source.op == Op.Bitcast and source.args[0].op == Op.CompositeConstruct):
         return None
     if source.decorations or inst.decorations:
         return None
@@ -144,7 +150,28 @@ def simplify_construct(rewriter: Rewriter, inst: Instruction) -> Instruction | N
         return rewriter.module.constants.composite(inst.type, args.copy())
     if all(arg.op == Op.Undef for arg in args):
         return rewriter.module.constants.undef(inst.type)
-    return _as_copy(rewriter, inst)
+    return _as_copy(rewriter, inst) or _as_transpose(rewriter, inst)
+
+
+def _as_transpose(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
+    """mat(vec(a.x, b.x), vec(a.y, b.y))  ->  transpose(mat(a, b))"""
+    if inst.type.op != Op.TypeMatrix or inst.args[0].op != Op.CompositeConstruct:
+        return None
+    rows = inst.args[0].args
+    for lane, column in enumerate(inst.args):
+        if column.op != Op.CompositeConstruct or len(column.args) != lanes_of(column.type):
+            return None
+        for element, row in zip(column.args, rows, strict=True):
+            if element.op != Op.CompositeExtract or element.args != row.args:
+                return None
+            if element.literals != (*row.literals[:-1], lane):
+                return None
+    types = [type_at(row.args[0].type, row.literals[:-1]) for row in rows]
+    if any(type.op != Op.TypeVector or lanes_of(type) != len(inst.args) for type in types):
+        return None
+    vectors = [rewriter.extract(row.args[0], *row.literals[:-1]) for row in rows]
+    type = rewriter.module.types.get(Op.TypeMatrix, [types[0]], (len(rows),))
+    return rewriter.make(Op.Transpose, inst.type, [rewriter.make(inst.op, type, vectors)])
 
 
 def _as_copy(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
@@ -161,14 +188,12 @@ def _as_copy(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
             or part.literals != (*prefix, at)
         ):
             return None
-    type = source.type
-    for index in prefix:
-        type = member_type(type, index)
+    type = type_at(source.type, prefix)
     if type is not inst.type and not (
         rewriter.module.version >= VERSION_1_4 and _match_logically(type, inst.type)
     ):
         return None
-    whole = rewriter.make(Op.CompositeExtract, type, [source], prefix) if prefix else source
+    whole = rewriter.extract(source, *prefix)
     return whole if type is inst.type else rewriter.make(Op.CopyLogical, inst.type, [whole])
 
 

@@ -53,7 +53,6 @@ class Numbering:
         return inst
 
     def _hoist(self, earlier: Instruction, block: Block) -> bool:
-        """The operands reach both blocks, so they reach their common dominator too."""
         home = block_of(earlier)
         target = home.dominator
         for _ in range(_MOST_CLIMB):
@@ -61,6 +60,9 @@ class Numbering:
                 break
             target = target.dominator
         if target is None or not target.dominates(block):
+            return False
+        # A value from a phi that lost its other edges dominates less than it soon will.
+        if not all(arg.block is None or arg.block.dominates(target) for arg in earlier.args):
             return False
         if not (_is_arm(target, home) and _is_arm(target, block)):
             if not self._effects.is_speculatable(earlier):

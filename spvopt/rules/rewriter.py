@@ -8,7 +8,7 @@ from spvopt.evaluate.operations import can_evaluate, evaluate
 from spvopt.ir.constants import Value, value_of
 from spvopt.ir.core import NO_ANNOTATIONS, Annotation, Block, Instruction, Location
 from spvopt.ir.module import Module
-from spvopt.ir.types import is_numeric, member_type
+from spvopt.ir.types import is_numeric, type_at
 from spvopt.rules import casts, composites, vectors
 from spvopt.rules.algebra import apply_algebra
 from spvopt.rules.numbering import Numbering
@@ -79,10 +79,10 @@ class Rewriter:
                 arg.uses += 1
         return simplest
 
-    def extract(self, composite: Instruction, index: int) -> Instruction:
-        return self.make(
-            Op.CompositeExtract, member_type(composite.type, index), [composite], (index,)
-        )
+    def extract(self, composite: Instruction, *path: int) -> Instruction:
+        if not path:
+            return composite
+        return self.make(Op.CompositeExtract, type_at(composite.type, path), [composite], path)
 
     def as_type(self, value: Instruction, type: Instruction) -> Instruction:
         """An integer operand may differ from the result in signedness."""

@@ -157,10 +157,8 @@ def _as_shuffle(rewriter: Rewriter, inst: Instruction, lanes: list[_Lane]) -> In
     if not sources or len(sources) + bool(fixed) > 2:
         return None
     if fixed:
-        if inst.op == Op.CompositeInsert and inst.args[1] is sources[0]:
-            return None  # as short as it is, and with no new constant
-        if len(fixed) > lanes_of(inst.type):
-            return None
+        if _as_insert(inst, lanes) is not None:
+            return None  # that is as short, and needs no new constant
         padding = [fixed[-1]] * (lanes_of(inst.type) - len(fixed))
         sources.append(rewriter.module.constants.composite(inst.type, fixed + padding))
     second = lanes_of(sources[0].type)

@@ -19,6 +19,7 @@ INLINE = Step(
 )
 PRIVATE_TO_LOCAL = Step("private-to-local", MODULE, "memory.private:private_to_local")
 GATHER_OUTPUTS = Step("gather-outputs", MODULE, "memory.private:gather_outputs")
+EXPAND_COPIES = Step("expand-copies", FUNCTION, "memory.copies:expand_memory_copies")
 SPLIT = Step("split-aggregates", FUNCTION, "memory.split:split_where_useful")
 WHOLE_VECTORS = Step("whole-vectors", FUNCTION, "memory.chains:convert_chains", (False,))
 PROMOTE = Step("promote", FUNCTION, "memory.promote:promote_locals")

@@ -10,10 +10,10 @@ from spvopt.analysis.memory import READ_ONLY, is_plain_access
 from spvopt.ir.builder import Builder
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Function, Instruction, block_of
-from spvopt.ir.types import is_aggregate, member_count, member_type, pointee_of
+from spvopt.ir.types import is_aggregate, member_count, member_type, pointee_of, storage_of, type_at
 from spvopt.passes.context import Context
 from spvopt.spec.classes import is_constant
-from spvopt.spec.enums import Decoration
+from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Op
 
 _DEEPEST: Final = 8
@@ -28,10 +28,7 @@ class _Source:
         self.load = load
 
     def type(self) -> Instruction:
-        type = pointee_of(self.pointer.type)
-        for index in self.path:
-            type = member_type(type, index)
-        return type
+        return type_at(pointee_of(self.pointer.type), self.path)
 
 
 def propagate_arrays(function: Function, context: Context) -> bool:
@@ -71,6 +68,29 @@ def initialize_tables(function: Function, context: Context) -> bool:
             variable.replace_with(first)
         changed = changed or shared or bool(stores)
     return changed
+
+
+def expand_memory_copies(function: Function, context: Context) -> bool:
+    """OpCopyMemory becomes a load and a store, where that may let a variable go."""
+    changed = False
+    for block in function.blocks:
+        if any(_copies_own_memory(inst) for inst in block.body):
+            builder = Builder(context.module, block)
+            for inst in builder.rebuild():
+                if _copies_own_memory(inst):
+                    inst.become(Op.Store, [inst.args[0], builder.at(inst).load(inst.args[1])])
+                builder.keep(inst)
+            changed = True
+    return changed
+
+
+def _copies_own_memory(inst: Instruction) -> bool:
+    if inst.op != Op.CopyMemory or any(inst.literals):
+        return False
+    target, source = inst.args[0].type, inst.args[1].type
+    if target.op != Op.TypePointer or pointee_of(target) is not pointee_of(source):
+        return False
+    return any(storage_of(p) in (StorageClass.Function, StorageClass.Private) for p in (target, source))
 
 
 def _only_store(local: Local) -> Instruction | None:
