@@ -28,6 +28,9 @@ from spvopt.errors import UsageError
 from spvopt.interpret.compare import SAME, compare
 from spvopt.validate.validator import validate_binary
 
+# Some passes warn of what they do, and the expected output shows that already.
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
 PASSES = TESTS / "passes"
 CASES = sorted(PASSES.rglob("*.spvasm"))
 
