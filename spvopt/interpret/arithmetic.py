@@ -36,6 +36,8 @@ def computation(inst: Instruction) -> Handler:
         first, second = args
         width = width_of(first.type)
         return lambda _, values: integer_lane(op, width, values[first], values[second], 0, 0)
+    if Op.FOrdEqual <= op <= Op.FUnordNotEqual:
+        return _equality
     is_float = family in _FLOAT_FAMILIES and scalar_of(type).op == Op.TypeFloat
     if is_float and op not in _NEVER_ROUND and not inst.has(Decoration.NoContraction):
         return _inexact(types, width_of(type))
@@ -57,6 +59,14 @@ def _inexact(types: list[Instruction], width: int) -> Handler:
         return finite_part(result, width) if execution.conduct.finite_math else result
 
     return handler
+
+
+def _equality(inst: Instruction, values: Invocation) -> Any:
+    first, second = (values[arg] for arg in inst.args)
+    type, nudger = inst.args[0].type, values.execution.nudger
+    if nudger is not None:
+        first = nudger.attracted(first, second, width_of(type))
+    return compute(inst.op, inst.type, [type, type], [first, second], ())
 
 
 def _select(inst: Instruction, values: Invocation) -> Any:

@@ -84,7 +84,7 @@ class Visible(Region):
     def describe(self, address: int) -> str:
         for name, start, layout in self.views:
             path = layout.path_to(address - start)
-            if path is not None and (name or path.startswith(".")):
+            if path is not None and (name or path[1:2].isalpha()):
                 return f"{(name + path).removeprefix('.')} ({self.place(address)})"
         return self.place(address)
 

@@ -13,6 +13,7 @@ from typing import Any, Final
 
 from spvopt.evaluate.floats import (
     fraction_bits,
+    from_float,
     infinity_bits,
     sign_bit,
     to_float,
@@ -20,6 +21,7 @@ from spvopt.evaluate.floats import (
 from spvopt.evaluate.values import UNDEFINED, scalars_of
 
 _NUDGES: Final = (-2, -1, 1, 2)
+_ATTRACTION: Final = 8  # in tolerances
 # Units in the last place that need no further look.
 _TOLERANCE: Final = {16: 2, 32: 16, 64: 1024}
 
@@ -37,6 +39,18 @@ class Nudger:
             return value
         self.has_changed = True
         return value + self._random.choice(_NUDGES)
+
+    def attracted(self, value: Any, target: Any, width: int) -> Any:
+        """Nudges would seldom make two floats equal, so at times one that is close snaps there."""
+        if not isinstance(value, int):
+            return tuple([self.attracted(*pair, width) for pair in zip(value, target, strict=True)])
+        if UNDEFINED in (value, target) or is_exact([value, target], width):
+            return value
+        reach = _ATTRACTION * max(
+            tolerance(target, width), tolerance(from_float(1.0, width), width)
+        )
+        is_close = distance(value, target, width) <= reach
+        return target if is_close and self._random.getrandbits(1) else value
 
     def with_any_zero(self, value: Any, width: int) -> Any:
         """The sign of a zero is free too."""
