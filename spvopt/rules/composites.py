@@ -77,7 +77,8 @@ def _scalarize(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
     source = inst.args[0]
     if source.type.op != Op.TypeVector or source.block is not rewriter.block:
         return None
-    if source.uses > 1 and not (source.op == Op.Bitcast and source.args[0].op == Op.CompositeConstruct):
+    is_free = source.op == Op.Bitcast and source.args[0].op == Op.CompositeConstruct
+    if source.uses > 1 and not is_free:
         return None
     if source.decorations or inst.decorations:
         return None

@@ -11,7 +11,12 @@ from spvopt.ir.builder import Builder
 from spvopt.ir.clone import Cloner
 from spvopt.ir.core import NO_NOTES, Block, Function, Instruction, resolve
 from spvopt.ir.module import Module
-from spvopt.passes.calls.kills import KillWrappers, called_from_continue, ends_invocation
+from spvopt.passes.calls.kills import (
+    KillWrappers,
+    called_from_continue,
+    ends_invocation,
+    is_wrapper,
+)
 from spvopt.passes.calls.returns import single_return
 from spvopt.passes.calls.scopes import InlinedLocations
 from spvopt.passes.context import Context
@@ -159,7 +164,7 @@ class Inliner:
             copy.add_variable(variable).names = original.names
         prune(self.module, copy, edges_changed=False)
         continued = callee in self.continued
-        if continued:
+        if continued and not is_wrapper(callee):
             self.wrappers.wrap_in(copy)
         if single_return(self.module, copy, unreachable_too=continued):
             copy.settle()

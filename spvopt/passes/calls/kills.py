@@ -44,7 +44,7 @@ class KillWrappers:
         module, changed = self._module, False
         for block in function.blocks:
             end = block.terminator
-            if not ends_invocation(end.op) or end.args or is_wrapper(function):
+            if not ends_invocation(end.op) or end.args:
                 continue
             Builder(module, block).at(end).emit(
                 Op.FunctionCall, module.types.void(), [self._wrapper(end.op)]

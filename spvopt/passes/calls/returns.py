@@ -63,7 +63,10 @@ def single_return(module: Module, function: Function, unreachable_too: bool) -> 
     )
     if structured:
         _wrap_body(module, function, final)
-    match_phis_to_edges(module, function)
+    if unreachable_too:
+        match_phis_to_edges(module, function)  # pruning would bring OpUnreachable back
+    else:
+        prune(module, function)
     if nested:
         repair_dominance(module, function)
     return True
@@ -91,6 +94,8 @@ def _leave(module: Module, function: Function, header: Block, exits: list[_Exit]
     gate = funnel(function, ordinary, merge)
     header.merge.args[0] = gate
     value = _arrive(function, gate, exits)
+    if not ordinary:
+        return gate, value
     flags: list[Instruction] = []
     for source in ordinary:
         flags += [module.constants.boolean(False), source]

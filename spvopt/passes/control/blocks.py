@@ -87,18 +87,18 @@ def _can_join(block: Block, following: Block, owners: dict[Block, Block], contex
     if owner is None:
         return True
     # `block` would become the merge block or the continue target.
-    if block in owners or block.header is not owner or owner.terminator.op == Op.Switch:
+    if block in owners or block.header is not owner:
         return False
     owner = cast(Block, resolve(owner))
-    if not owner.is_loop_header():
+    if following.header is not None and resolve(following.header) is owner:
+        return True  # a continue target, which the same lanes reach together
+    if owner.terminator.op == Op.Switch or (owner.is_loop_header() and block.in_continue):
         return False
-    if (
-        following.in_continue
-        and following.header is not None
-        and resolve(following.header) is owner
-    ):
-        return True
-    # Lanes that left in different iterations would now run the block together.
-    return not block.in_continue and all(
+    if not owner.is_loop_header():
+        for source in block.predecessors:
+            if len(source.successors) > 1 and resolve(source) is not owner:
+                return False
+    # Lanes that came by different ways, or in different iterations, would now run it together.
+    return all(
         inst.op in (Op.Load, Op.Store) or context.effects.of(inst) >= PARTIAL for inst in block.body
     )

@@ -29,7 +29,8 @@ def hand_down_merges(function: Function, headers: list[Block]) -> None:
     for header in headers:
         merge = cast(Block, header.merge_block())
         for source in merge.predecessors:
-            if source.merge is None and source.reachable and len(source.successors) > 1:
+            forks = source.merge is None and len(source.successors) > 1
+            if forks and source.reachable and contains(header, source):
                 source.set_merge(Op.SelectionMerge, [merge])
                 break
         header.merge = None
@@ -74,14 +75,17 @@ def _loop_to_switch(module: Module, function: Function, header: Block, merge: Bl
         if again is not header and not falls_into_continue(header):
             return False
     for source in merge.predecessors:
-        if source is not header and source.breakable is not header:
+        if source is not header and source.breakable is not header and contains(header, source):
             return False  # it leaves a switch and the loop at once, which only a loop allows
     if again.reachable:
         jump(latch, merge)
     elif len(header.successors) > 1 and merge not in header.successors:
         return False
     header.merge = None
-    open_single_run(module, header, split_block(function, header, len(header.body)), merge)
+    body = header.targets()[0]
+    if header.terminator.op != Op.Branch:
+        body = split_block(function, header, len(header.body))
+    open_single_run(module, header, body, merge)
     return True
 
 
@@ -99,7 +103,7 @@ def falls_into_continue(loop: Block) -> bool:
 def _switch_to_ifs(function: Function, header: Block, merge: Block, edited: int) -> bool:
     exits = [source for source in merge.predecessors if contains(header, source)]
     forks = _forks_before(header, exits)
-    if forks is None or ((forks or merge.index == edited) and merge.index >= edited):
+    if forks is None or (forks and merge.index >= edited):
         return False
     jump(header, cast(Block, header.terminator.args[1]))
     # Each fork takes in all the code after it, up to a merge block of its own.
@@ -108,7 +112,8 @@ def _switch_to_ifs(function: Function, header: Block, merge: Block, edited: int)
         inside = [gate for gate, origin in gates.items() if fork.dominates(origin)]
         for gate in inside:
             del gates[gate]
-        gate = funnel(function, inside, merge)
+        outermost = fork is forks[-1] and not gates and not merge.is_loop_header()
+        gate = merge if outermost else funnel(function, inside, merge)
         gates[gate] = fork
         if fork.merge is None:
             fork.set_merge(Op.SelectionMerge, [gate])

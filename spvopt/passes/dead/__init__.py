@@ -31,14 +31,14 @@ PASSES: list[Pass] = [
         "--vector-dce",
         "Stop computing the vector lanes that nothing reads.",
         FUNCTION,
-        "dead.lanes:remove_dead_lanes",
+        "dead.lanes:eliminate_dead_lanes",
         settings=(False,),
     ),
     Pass(
         "--eliminate-dead-inserts",
         "Remove inserts into members that nothing reads.",
         FUNCTION,
-        "dead.lanes:remove_dead_lanes",
+        "dead.lanes:eliminate_dead_lanes",
         settings=(True,),
     ),
     Pass(

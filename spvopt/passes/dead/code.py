@@ -70,7 +70,9 @@ class _Liveness:
                 if inst.mark != self.deferred and not self.effects.is_removable(inst):
                     self._need(inst)
             merge, op = block.merge_block(), block.terminator.op
-            if not self.structured or (merge is not None and not merge.reachable):
+            if not self.structured or (
+                merge is not None and not merge.reachable and block.is_loop_header()
+            ):
                 self._need(block.terminator)
             elif op in (Op.BranchConditional, Op.Switch):
                 if merge is None:

@@ -7,11 +7,21 @@ from typing import Final
 from spvopt.ir.core import Function, Instruction
 from spvopt.ir.types import lanes_of, member_count
 from spvopt.passes.context import Context
+from spvopt.passes.dead.orphans import remove_orphans, unused_in
 from spvopt.rules.vectors import UNDEFINED_LANE, is_lanewise
 from spvopt.spec.opcodes import Op
 
 _MOST_MEMBERS: Final = 60  # so that a mask stays a small integer
 _ALL: Final = (1 << _MOST_MEMBERS) - 1
+
+
+def eliminate_dead_lanes(function: Function, context: Context, inserts_only: bool) -> bool:
+    """Also removes the code that only computed those lanes."""
+    spared = unused_in(function)
+    changed = remove_dead_lanes(function, context, inserts_only)
+    if changed:
+        remove_orphans(function, context.effects, spared)
+    return changed
 
 
 def remove_dead_lanes(function: Function, context: Context, inserts_only: bool) -> bool:

@@ -17,6 +17,7 @@ from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Op
 
 _DEEPEST: Final = 8
+_MOST_COPIED_MEMBERS: Final = 16
 
 
 class _Source:
@@ -90,7 +91,9 @@ def _copies_own_memory(inst: Instruction) -> bool:
     target, source = inst.args[0].type, inst.args[1].type
     if target.op != Op.TypePointer or pointee_of(target) is not pointee_of(source):
         return False
-    return any(storage_of(p) in (StorageClass.Function, StorageClass.Private) for p in (target, source))
+    return any(
+        storage_of(p) in (StorageClass.Function, StorageClass.Private) for p in (target, source)
+    )
 
 
 def _only_store(local: Local) -> Instruction | None:
@@ -108,6 +111,8 @@ def _only_store(local: Local) -> Instruction | None:
 
 def _source_of(value: Instruction, depth: int) -> _Source | None:
     op = value.op
+    if value.forward is not None:
+        return None  # just rewritten, so it waits for the next run
     if op == Op.Load:
         typed = pointee_of(value.args[0].type) is value.type
         return _Source(value.args[0], (), value) if typed and not value.literals else None
@@ -159,30 +164,54 @@ def _is_stable(source: _Source, found: dict[Instruction, Local], context: Contex
 
 
 def _read_from_source(local: Local, store: Instruction, source: _Source, context: Context) -> bool:
-    """Every load must get the type it had, although the source's aggregates may be laid out."""
-    loads = local.accesses[1:]
-    for load in loads:
+    """The source's aggregates may have types of their own, which are laid out."""
+    found: dict[Instruction, Instruction] = {}
+    for load in local.accesses[1:]:
         type = source.type()
         for index in path_of(load.args[0])[1]:
             type = member_type(type, scalar_value(index))
-        if type is not load.type:
+        if _copy_cost(type, load.type, _DEEPEST) > _MOST_COPIED_MEMBERS:
             return False
-    constants = context.module.constants
-    wanted = set(loads)
-    for block in dict.fromkeys([block_of(load) for load in loads]):
+        found[load] = type
+    start = [context.module.constants.uint(index) for index in source.path]
+    for block in dict.fromkeys([block_of(load) for load in found]):
         builder = Builder(context.module, block)
         for inst in builder.rebuild():
-            if inst in wanted:
-                indexes = [constants.uint(index) for index in source.path] + path_of(inst.args[0])[
-                    1
-                ]
-                inst.args[0] = (
-                    builder.at(inst).chain(source.pointer, indexes, inst.type)
-                    if indexes
-                    else source.pointer
-                )
+            if inst in found:
+                pointer, indexes = source.pointer, start + path_of(inst.args[0])[1]
+                builder.at(inst)
+                pointer = builder.chain(pointer, indexes, found[inst]) if indexes else pointer
+                if found[inst] is inst.type:
+                    inst.args[0] = pointer
+                else:
+                    inst.replace_with(_copy_as(builder, builder.load(pointer), inst.type))
             builder.keep(inst)
     for gone in [local.variable, store, *local.chains]:
         gone.remove()
     local.escapes = True  # so that no later copy takes it for a source
     return True
+
+
+def _copy_cost(old: Instruction, new: Instruction, depth: int) -> int:
+    """The members that a copy from one type to the other takes apart."""
+    if old is new:
+        return 0
+    count = member_count(old)
+    if not (depth and is_aggregate(old) and 0 < count == member_count(new) <= _MOST_COPIED_MEMBERS):
+        return _MOST_COPIED_MEMBERS + 1
+    cost = 0
+    for at in range(count):
+        cost += 1 + _copy_cost(member_type(old, at), member_type(new, at), depth - 1)
+        if cost > _MOST_COPIED_MEMBERS:
+            break
+    return cost
+
+
+def _copy_as(builder: Builder, value: Instruction, type: Instruction) -> Instruction:
+    if value.type is type:
+        return value
+    members = [
+        _copy_as(builder, builder.extract(value, at), member_type(type, at))
+        for at in range(member_count(type))
+    ]
+    return builder.emit(Op.CompositeConstruct, type, members)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvopt.analysis.effects import Effects
 from spvopt.analysis.flow import flow_of
 from spvopt.analysis.memory import is_plain_access
 from spvopt.analysis.uses import count_uses
 from spvopt.ir.core import Block, Function, Instruction, resolve, resolve_args
 from spvopt.passes.context import Context
 from spvopt.passes.control.branches import eliminate_dead_branches, only_target
+from spvopt.passes.dead.orphans import remove_orphans, unused_in
 from spvopt.passes.memory.forward import MemoryTracker
 from spvopt.rules.images import fix_offset, has_image_operands
 from spvopt.rules.numbering import DOMINATING, HOIST_FREE, SAME_BLOCK, Numbering
@@ -23,11 +23,11 @@ _MOST_WALKS: Final = 16
 
 def simplify_instructions(function: Function, context: Context) -> bool:
     """a*b + a*c  ->  a*(b+c), and so on until nothing simplifies. Control flow stays as it is."""
+    spared = unused_in(function)
     for walks in range(_MOST_WALKS):
         if not _Walk(function, context, None, rules=True).run():
             return walks > 0
-        function.settle()
-        _drop_unused(function, context.effects)
+        remove_orphans(function, context.effects, spared)  # or they would make values look shared
     return True
 
 
@@ -61,18 +61,6 @@ def simplify_fully(function: Function, context: Context, reach: int) -> bool:
     if changed:
         function.settle()
     return eliminate_dead_branches(function, context) or changed
-
-
-def _drop_unused(function: Function, effects: Effects) -> None:
-    """Dead users would make a value look shared."""
-    instructions = function.instructions()
-    count_uses(instructions)
-    for inst in reversed(instructions):
-        if not inst.uses and inst.op != Op.Variable and effects.is_removable(inst):
-            inst.remove()
-            for arg in inst.args:
-                arg.uses -= 1
-    function.settle()
 
 
 class _Walk:
