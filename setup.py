@@ -1,6 +1,7 @@
 """Compiles the hot modules with mypyc. See docs/building.md."""
 
 import os
+import re
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,18 +11,39 @@ from setuptools import setup
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import PlatformError
 
-# What -O runs, under spvopt/. Each __init__.py stays interpreted.
+# What a plain run of -O or -Os imports, under spvopt/, but for the generated tables.
 HOT = """
-    spec/layout spec/classes spec/strings ir/* binary/* evaluate/* analysis/* validate/* rules/*
-    passes/* passes/calls/* passes/memory/* passes/values/* passes/dead/* passes/control/*
-    passes/loops/unroll passes/loops/invariants passes/loops/induction
+    spec/{__init__,layout,classes,strings,environments} ir/* binary/* evaluate/* analysis/*
+    validate/* rules/* passes/* passes/{calls,memory,values,dead,control}/*
+    passes/loops/{__init__,unroll,invariants,induction} passes/tidy/{__init__,constants}
+    passes/specialization/{__init__,fold} passes/levels/{__init__,engines,steps}
+    driver/{__init__,files,flags,manager,options,request,run} cli/{files,main,packages}
 """
 BUILD = Path("build", "spvopt")
+# mypyc writes a C file for each module, and each reads a header that declares all of them. Joined
+# into this many, they compile in half the time and still spread over the cores.
+C_UNITS = 8
 
 
 def hot_files():
-    found = [path for name in HOT.split() for path in sorted(Path("spvopt").glob(f"{name}.py"))]
-    return [str(path) for path in found if path.name != "__init__.py"]
+    found = []
+    for entry in HOT.split():
+        start, names, end = re.fullmatch(r"([^{]*)\{?([^}]*)\}?(.*)", entry).groups()
+        for name in names.split(","):
+            found += sorted(Path("spvopt").glob(f"{start}{name}{end}.py"))
+    return [str(path) for path in found]
+
+
+def join_sources(library):
+    modules = [path for path in library.sources if Path(path).name.startswith("__native_spvopt_")]
+    units = [[] for _ in range(C_UNITS)]
+    for path in sorted(modules, key=os.path.getsize, reverse=True):
+        min(units, key=lambda unit: sum(map(os.path.getsize, unit))).append(path)
+    library.sources = [path for path in library.sources if path not in modules]
+    for number, unit in enumerate(units):
+        joined = BUILD / "c" / f"unit{number}.c"
+        joined.write_bytes(b"".join(Path(path).read_bytes() for path in unit))
+        library.sources.append(str(joined))
 
 
 def has_c_compiler():
@@ -59,6 +81,7 @@ def extensions():
         group_name="spvopt",
         target_dir=str(BUILD / "c"),
     )
+    join_sources(built[0])
     for extension in built:
         # A newer C compiler's new warning about generated code is no reason to fail.
         extension.extra_compile_args = [

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import Final, NoReturn
 
+from spvopt.cli import packages  # noqa: F401
 from spvopt.cli.commands import COMMANDS
 from spvopt.cli.files import name_of, read_input, say, write_output
 from spvopt.driver.flags import parse_arguments

@@ -1,5 +1,6 @@
 """The steps that the levels are made of."""
 
+from spvopt.passes.levels import engines  # noqa: F401  # isort: skip
 from spvopt.passes.calls import has_several_functions
 from spvopt.passes.entry import FUNCTION, MODULE, Step
 from spvopt.rules.numbering import HOIST_FREE
