@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from spvopt.errors import Error, InternalError
 from spvopt.ir.core import Function
 from spvopt.passes.context import Context
-from spvopt.passes.entry import FUNCTION, PIPELINE, Pipeline, Step, load
+from spvopt.passes.entry import FUNCTION, MODULE, PIPELINE, Pipeline, Step, load
 from spvopt.passes.finish import finish_function, finish_module
 
 if TYPE_CHECKING:
@@ -27,11 +27,21 @@ class Manager:
         changed = False
         for step in steps:
             if isinstance(step, Pipeline):
-                changed |= self._repeat(step, level)
+                changed |= self._pipeline(step, level)
             elif step.scope == PIPELINE:
-                changed |= self._repeat(load(step.engine), level or step.name)
+                changed |= self._pipeline(load(step.engine), level or step.name)
             else:
                 changed |= self._observed(step, f"{level}/{step.name}" if level else step.name)
+        return changed
+
+    def _pipeline(self, pipeline: Pipeline, level: str) -> bool:
+        if pipeline.if_larger is None:
+            return self._repeat(pipeline, level)
+        checkpoint = load("checkpoint:Checkpoint")(self.context.module)
+        changed = self._repeat(pipeline, level)
+        if changed and checkpoint.is_exceeded(self.context.module):
+            undo = Step("undo", MODULE, "checkpoint:restore", (checkpoint,))
+            self.run([undo, *pipeline.if_larger], level)
         return changed
 
     def _repeat(self, pipeline: Pipeline, level: str) -> bool:

@@ -48,6 +48,17 @@ class Module:
             self._constants = ConstantTable(self.globals, self.types)
         return self._constants
 
+    def become(self, other: Module) -> None:
+        """Take over all that another module of the same header holds."""
+        self.bound = other.bound
+        self.capabilities, self.extensions = other.capabilities, other.extensions
+        self.imports, self.memory_model = other.imports, other.memory_model
+        self.entry_points, self.execution_modes = other.entry_points, other.execution_modes
+        self.sources, self.processed, self.groups = other.sources, other.processed, other.groups
+        self.globals, self.functions, self.graphs = other.globals, other.functions, other.graphs
+        self._types = None
+        self._constants = None
+
     def preamble(self) -> list[Instruction]:
         """All that is written before the names."""
         return [

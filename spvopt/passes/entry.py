@@ -101,8 +101,17 @@ class Step:
 
 
 class Pipeline:
-    """Steps in order, repeated up to `rounds` times while they change anything."""
+    """Steps in order, repeated up to `rounds` times while they change anything.
 
-    def __init__(self, *steps: Step | Pipeline, rounds: int = 1) -> None:
+    With `if_larger`, a run that grows the module is taken back, and those steps run instead.
+    """
+
+    def __init__(
+        self,
+        *steps: Step | Pipeline,
+        rounds: int = 1,
+        if_larger: tuple[Pipeline, ...] | None = None,
+    ) -> None:
+        self.if_larger = if_larger
         self.steps = steps
         self.rounds = rounds

@@ -10,6 +10,7 @@ from spvopt.ir.core import Function, Instruction
 from spvopt.ir.module import Module
 from spvopt.ir.types import holds_handle, is_pointer, pointee_of, storage_of
 from spvopt.passes.calls.inline import Inliner
+from spvopt.passes.checkpoint import words_of
 from spvopt.passes.context import Context
 from spvopt.spec.enums import FunctionControl, StorageClass
 from spvopt.spec.opcodes import Op
@@ -45,7 +46,7 @@ def inline_for_size(module: Module, context: Context) -> bool:
         for callee in graph.callees[function]:
             counts[callee] += 1
     for function in live:
-        size = words_in_body(function)
+        size = _words_in_body(function)
         size += sum([sizes[callee] for callee in graph.callees[function] if callee in chosen])
         sizes[function] = size
         calls = graph.calls_to[function]
@@ -57,11 +58,8 @@ def inline_for_size(module: Module, context: Context) -> bool:
     return _inline(module, context, graph, lambda call: callee_of(call) in chosen)
 
 
-def words_in_body(function: Function) -> int:
-    words = 2 * len(function.blocks) - 2
-    for inst in function.instructions():
-        words += 1 + len(inst.args) + len(inst.literals) + (0 if inst.type.op == Op.Nop else 2)
-    return words
+def _words_in_body(function: Function) -> int:
+    return 2 * len(function.blocks) - 2 + sum([words_of(inst) for inst in function.instructions()])
 
 
 def _shrinks(function: Function, size: int, calls: int, stays: bool) -> bool:

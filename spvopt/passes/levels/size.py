@@ -12,6 +12,25 @@ SIMPLIFY = Step("simplify", FUNCTION, "values.simplify:simplify_fully", (HOIST_A
 DEAD_MEMBERS = Step("dead-members", MODULE, "dead.members:eliminate_dead_members")
 TO_VALUES = Pipeline(s.SPLIT, s.WHOLE_VECTORS, s.PROMOTE)
 
+TRIM_CAPABILITIES = Step(
+    "trim-capabilities",
+    MODULE,
+    "declarations.capabilities:trim_capabilities",
+    should_run=lambda module: len(module.capabilities) + len(module.extensions) > 1,
+)
+NUMBER_VALUES = Step("number-values", FUNCTION, "values.simplify:number_values")
+
+# For a module that is already tighter than the rewrites would leave it.
+ONLY_REMOVE = Pipeline(
+    s.UNIFY_CONSTANTS,
+    NUMBER_VALUES,
+    s.DEAD_CODE,
+    s.MERGE_BLOCKS,
+    s.DEAD_GLOBALS,
+    TRIM_CAPABILITIES,
+    if_larger=(),
+)
+
 FOR_SIZE = Pipeline(
     s.DEAD_FUNCTIONS,
     s.FOLD_SPEC_CONSTANTS,
@@ -46,4 +65,6 @@ FOR_SIZE = Pipeline(
     s.DEAD_GLOBALS,
     DEAD_MEMBERS,
     s.DEAD_GLOBALS,
+    TRIM_CAPABILITIES,
+    if_larger=(ONLY_REMOVE,),
 )
