@@ -17,7 +17,7 @@ HOT = """
     validate/* rules/* passes/* passes/{calls,memory,values,dead,control}/*
     passes/loops/{__init__,unroll,invariants,induction} passes/tidy/{__init__,constants}
     passes/specialization/{__init__,fold} passes/levels/{__init__,engines,steps}
-    driver/{__init__,files,flags,manager,options,request,run} cli/{files,main,packages}
+    driver/{__init__,files,flags,manager,options,request,run} cli/{files,main,packages,commands/__init__}
 """
 BUILD = Path("build", "spvopt")
 # mypyc writes a C file for each module, and each reads a header that declares all of them. Joined

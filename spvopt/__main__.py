@@ -1,4 +1,4 @@
-from spvopt.cli.main import main
+from spvopt.cli import start
 
 if __name__ == "__main__":
-    main()
+    start()

@@ -1,4 +1,4 @@
-"""The entry point. A plain optimizer run stays clear of click, which takes longer to import."""
+"""Carrying out a command line. A plain run stays clear of click, which is slow to import."""
 
 from __future__ import annotations
 
@@ -21,8 +21,8 @@ COMPLETION_VARIABLE: Final = "_SPVOPT_COMPLETE"
 def main() -> NoReturn:
     arguments = sys.argv[1:]
     plain = not _subcommand(arguments)
-    if plain:
-        gc.disable()
+    if not plain:
+        gc.enable()
     try:
         status = execute(arguments)
         for stream in (sys.stdout, sys.stderr):

@@ -11,8 +11,8 @@ from support.command import COMMAND, environment, run_command
 from support.modules import EXAMPLES
 
 import spvopt
-from spvopt.cli import main
 from spvopt.cli.main import execute
+from spvopt.driver.watchers import Statistics
 
 BLUR = (EXAMPLES / "blur.comp.spv").read_bytes()
 STRIPPED = spvopt.optimize(BLUR, ["--strip-debug"])
@@ -89,8 +89,8 @@ def test_an_internal_fault_says_whose_it_is(monkeypatch, capsys, fault):
     def fail(*_):
         raise fault
 
-    monkeypatch.setattr(main, "run", fail)
-    assert strip_to("out.spv") == 1
+    monkeypatch.setattr(Statistics, "finish", fail)
+    assert execute(["--stats", "in.spv", "-o", "out.spv"]) == 1
     message = capsys.readouterr().err
     assert "--ccp" in message and "spvopt's own fault" in message
     assert os.listdir() == ["in.spv"]
