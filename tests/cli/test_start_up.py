@@ -4,10 +4,10 @@ import subprocess
 import sys
 
 import pytest
-
-from spvopt.cli.help import version_text
 from support.command import environment
 from support.modules import EXAMPLES
+
+from spvopt.cli.help import version_text
 
 # Prints each module that the import system is asked to search for, and then all that were loaded.
 _PROGRAM = """\
