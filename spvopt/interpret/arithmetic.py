@@ -9,6 +9,7 @@ from spvopt.evaluate.integers import integer_lane
 from spvopt.evaluate.operations import can_compute, compute, family_of
 from spvopt.evaluate.values import UNDEFINED
 from spvopt.interpret.constants import lacking
+from spvopt.interpret.layouts import COOPERATIVE_LANES
 from spvopt.interpret.rounding import finite_part, is_exact
 from spvopt.interpret.state import Handler, Invocation
 from spvopt.ir.core import Instruction
@@ -28,7 +29,11 @@ _TRINARY_PARTS: Final = ((Glsl.FMin, Glsl.FMax), (Glsl.UMin, Glsl.UMax), (Glsl.S
 def computation(inst: Instruction) -> Handler:
     """The handler of an instruction that the evaluator knows."""
     op, type, args, literals = inst.op, inst.type, inst.args, inst.literals
-    types = [arg.type for arg in args]
+    types = [_as_vector(arg.type) for arg in args]
+    if type.op == Op.TypeCooperativeMatrixKHR:
+        op, type = Op.VectorTimesScalar if op == Op.MatrixTimesScalar else op, _as_vector(type)
+        if op == Op.VectorTimesScalar and type.args[0].op == Op.TypeInt:
+            op = Op.IMul
     family = family_of(op)
     if family != operations.COMPOSITE and not can_compute(op, type, types):
         raise lacking(op)
@@ -40,21 +45,29 @@ def computation(inst: Instruction) -> Handler:
         return _equality
     is_float = family in _FLOAT_FAMILIES and scalar_of(type).op == Op.TypeFloat
     if is_float and op not in _NEVER_ROUND and not inst.has(Decoration.NoContraction):
-        return _inexact(types, width_of(type))
+        return _inexact(op, type, types)
     return lambda _, values: compute(op, type, types, [values[arg] for arg in args], literals)
 
 
-def _inexact(types: list[Instruction], width: int) -> Handler:
+def _as_vector(type: Instruction) -> Instruction:
+    if type.op != Op.TypeCooperativeMatrixKHR:
+        return type
+    return Instruction(Op.TypeVector, None, type.args[:1], (COOPERATIVE_LANES,))
+
+
+def _inexact(op: int, type: Instruction, types: list[Instruction]) -> Handler:
+    width = width_of(type)
+
     def handler(inst: Instruction, values: Invocation) -> Any:
         execution = values.execution
         operands = [values[arg] for arg in inst.args]
-        result = compute(inst.op, inst.type, types, operands, ())
+        result = compute(op, type, types, operands, ())
         nudger = execution.nudger
         if nudger is not None:
             if not is_exact([result, *operands], width):
                 # Operands too: the operation may have steps inside it, or meet a folded constant.
                 loose = [x if is_exact([x], width) else nudger.nudged(x, width) for x in operands]
-                result = nudger.nudged(compute(inst.op, inst.type, types, loose, ()), width)
+                result = nudger.nudged(compute(op, type, types, loose, ()), width)
             result = nudger.with_any_zero(result, width)
         return finite_part(result, width) if execution.conduct.finite_math else result
 
@@ -93,8 +106,7 @@ def _insert(inst: Instruction, values: Invocation) -> Any:
 
 
 def _construct(inst: Instruction, values: Invocation) -> Any:
-    values.execution.layouts.dense(inst.type)  # refuses the types that the interpreter lacks
-    return compute(inst.op, inst.type, [], [values[arg] for arg in inst.args], ())
+    return values.execution.constants.composite(inst.type, [values[arg] for arg in inst.args])
 
 
 def _replicate(inst: Instruction, values: Invocation) -> Any:
@@ -139,5 +151,7 @@ HANDLERS: Final[dict[int, Handler]] = {
     Glsl.Modf: _split,
     Glsl.Frexp: _split,
     **dict.fromkeys((Op.CopyObject, Op.CopyLogical, Op.ExpectKHR, Op.FreezeKHR), copy),
-    **dict.fromkeys((Op.Undef, Op.PoisonKHR), lambda inst, values: values.blank(inst.type)),
+    **dict.fromkeys(
+        (Op.Undef, Op.PoisonKHR), lambda inst, values: values.execution.constants[inst]
+    ),
 }

@@ -7,7 +7,7 @@ from typing import Any
 from spvopt.evaluate.operations import can_compute, compute
 from spvopt.evaluate.values import UNDEFINED
 from spvopt.interpret.inputs import Inputs
-from spvopt.interpret.layouts import Layouts, scalar_layout
+from spvopt.interpret.layouts import COOPERATIVE_LANES, Layouts, scalar_layout
 from spvopt.interpret.program import Program
 from spvopt.interpret.stops import CannotRunError, UnsuitableInputsError
 from spvopt.ir.annotations import decoration_value
@@ -37,6 +37,8 @@ class Constants(dict[Instruction, Any]):
     def __missing__(self, inst: Instruction) -> Any:
         if inst.op not in (Op.ConstantNull, Op.Undef, Op.PoisonKHR):
             raise self._failures.get(inst) or lacking(inst.op)
+        if inst.type.op == Op.TypeVoid:
+            return None
         scalar = 0 if inst.op == Op.ConstantNull else UNDEFINED
         value = self[inst] = self.layouts.dense(inst.type).filled(scalar)
         return value
@@ -48,10 +50,11 @@ class Constants(dict[Instruction, Any]):
         if op in (Op.ConstantTrue, Op.SpecConstantTrue, Op.ConstantFalse, Op.SpecConstantFalse):
             default = int(op in (Op.ConstantTrue, Op.SpecConstantTrue))
             return int(self._specialized(inst, default) != 0)
+        if op == Op.SpecConstantOp and inst.literals[0] == Op.CooperativeMatrixLengthKHR:
+            return COOPERATIVE_LANES
         operands = [self[arg] for arg in inst.args]
         if op in (Op.ConstantComposite, Op.SpecConstantComposite):
-            self.layouts.dense(inst.type)  # refuses the types that the interpreter lacks
-            return tuple(operands)
+            return self.composite(inst.type, operands)
         if op in (Op.ConstantCompositeReplicateEXT, Op.SpecConstantCompositeReplicateEXT):
             return self.replicated(inst.type, operands[0])
         if op != Op.SpecConstantOp:
@@ -60,6 +63,12 @@ class Constants(dict[Instruction, Any]):
         if not can_compute(inst.literals[0], inst.type, types):
             raise lacking(inst.literals[0])
         return compute(inst.literals[0], inst.type, types, operands, inst.literals[1:])
+
+    def composite(self, type: Instruction, members: list[Any]) -> Any:
+        self.layouts.dense(type)  # refuses the types that the interpreter lacks
+        if type.op == Op.TypeCooperativeMatrixKHR:
+            return self.replicated(type, members[0])
+        return compute(Op.CompositeConstruct, type, [], members, ())
 
     def replicated(self, type: Instruction, member: Any) -> Any:
         return (member,) * len(self.layouts.dense(type).filled(0))

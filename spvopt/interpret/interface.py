@@ -1,28 +1,31 @@
 """Addresses for a stage's inputs and outputs that do not depend on how variables group them.
 
-An address is the sum of a vertex, a built-in or a kind of location, and a component.
+An address is the sum of a vertex, a built-in or a location or a name, and a component.
 """
 
 from __future__ import annotations
 
+import zlib
 from typing import Final
 
 from spvopt.interpret.layouts import Layout, Layouts, Record, Row, Scalar
 from spvopt.interpret.memory import Visible
 from spvopt.interpret.stops import CannotRunError
-from spvopt.ir.annotations import decoration_value, describe, find_decoration
+from spvopt.ir.annotations import decoration_value, describe, find_decoration, name_of
 from spvopt.ir.core import Instruction
 from spvopt.spec.classes import enumerant_name
 from spvopt.spec.enums import Decoration, ExecutionModel, StorageClass
 from spvopt.spec.opcodes import Op
 
+_NAME: Final = 1 << 120
 _VERTEX: Final = 1 << 80
 _BUILT_IN: Final = 1 << 40
 _SECOND_INDEX: Final = 1 << 39  # of dual-source blending
 _PATCH: Final = 1 << 38
 _COMPONENTS: Final = 4
 
-_PER_VERTEX: Final = (
+_PER_NAME: Final = 1 << 120
+_VERTEX: Final = (
     (ExecutionModel.TessellationControl, StorageClass.Input),
     (ExecutionModel.TessellationControl, StorageClass.Output),
     (ExecutionModel.TessellationEvaluation, StorageClass.Input),
@@ -34,6 +37,8 @@ _PER_VERTEX: Final = (
 
 class Interface(Visible):
     def place(self, address: int) -> str:
+        if address >= _NAME:
+            return self.name
         vertex, address = divmod(address, _VERTEX)
         built_in, address = divmod(address, _BUILT_IN)
         parts = [self.name, f"vertex {vertex}"] if vertex else [self.name]
@@ -86,7 +91,10 @@ def _place(variable: Instruction, dense: Layout) -> tuple[int, Layout]:
         block = block.element
     kinds = (Decoration.BuiltIn, Decoration.Location)
     if address is None and not any(each.kind in kinds for each in block.type.decorations):
-        raise CannotRunError(f"{describe(variable)} has neither a location nor a built-in")
+        name = name_of(variable) or name_of(block.type)  # as OpenGL matches it
+        if not name:
+            raise CannotRunError(f"{describe(variable)} has neither a location nor a name")
+        base += (zlib.crc32(name.encode(errors="surrogateescape")) + 1) * _NAME
     return base + (address or 0), _by_location(dense, address or 0)[0]
 
 

@@ -18,6 +18,7 @@ from spvopt.spec.opcodes import Op
 MAX_DEPTH: Final = 64
 MAX_SCALARS: Final = 1 << 16  # in one value; a variable may be larger
 UNSIZED: Final = -1
+COOPERATIVE_LANES: Final = 4  # of a cooperative matrix, in each invocation
 
 # Kinds of scalars.
 BOOL: Final = "bool"
@@ -27,6 +28,9 @@ FLOAT: Final = "float"
 ADDRESS: Final = "address"  # a physical pointer
 OPAQUE: Final = "opaque"  # a handle, a logical pointer or a ray query
 
+_ROW_TYPES: Final = (
+    Op.TypeVector, Op.TypeMatrix, Op.TypeArray, Op.TypeRuntimeArray, Op.TypeCooperativeMatrixKHR,
+)  # fmt: skip
 _OPAQUE_TYPES: Final = (
     Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage, Op.TypeAccelerationStructureKHR,
     Op.TypeRayQueryKHR, Op.TypeHitObjectNV, Op.TypeHitObjectEXT,
@@ -166,6 +170,8 @@ class Layouts:
         self._known: dict[tuple[Instruction, bool, int, bool], Layout] = {}
 
     def length(self, type: Instruction) -> int:
+        if type.op == Op.TypeCooperativeMatrixKHR:
+            return COOPERATIVE_LANES
         if type.op != Op.TypeArray:
             return UNSIZED if type.op == Op.TypeRuntimeArray else type.literals[0]
         length: int = self._constants[type.args[1]]
@@ -195,7 +201,7 @@ class Layouts:
     ) -> Layout:
         if type.op == Op.TypeStruct:
             return self._record(type, in_bytes, depth)
-        if type.op not in (Op.TypeVector, Op.TypeMatrix, Op.TypeArray, Op.TypeRuntimeArray):
+        if type.op not in _ROW_TYPES:
             return scalar_layout(type, in_bytes)
         element = self._layout(type.args[0], in_bytes, matrix_stride, by_rows, depth)
         stride = element.size

@@ -9,7 +9,7 @@ from spvopt.analysis.calls import callee_of
 from spvopt.analysis.flow import flow_of
 from spvopt.evaluate.operations import can_evaluate
 from spvopt.evaluate.values import UNDEFINED
-from spvopt.interpret import arithmetic, images, pointers, stages
+from spvopt.interpret import arithmetic, cooperative, images, pointers, stages
 from spvopt.interpret.constants import lacking
 from spvopt.interpret.group import SUBGROUP_SIZE
 from spvopt.interpret.program import SUBGROUP_OPERATIONS
@@ -26,7 +26,13 @@ from spvopt.spec.enums import Scope
 from spvopt.spec.opcodes import Op
 from spvopt.spec.strings import unpack_string
 
-_HANDLERS: Final = arithmetic.HANDLERS | pointers.HANDLERS | images.HANDLERS | stages.HANDLERS
+_HANDLERS: Final = (
+    arithmetic.HANDLERS
+    | pointers.HANDLERS
+    | images.HANDLERS
+    | stages.HANDLERS
+    | cooperative.HANDLERS
+)
 _ENDS_INVOCATION: Final = (Op.IgnoreIntersectionNV, Op.TerminateRayNV)  # without ending a block
 _CONTROL: Final = {Op.FunctionCall, Op.ControlBarrier, *_ENDS_INVOCATION, *SUBGROUP_OPERATIONS}
 _BRANCHES: Final = (Op.Branch, Op.BranchConditional, Op.Switch)
@@ -62,8 +68,6 @@ class _Code:
 
 
 def _is_inert(inst: Instruction) -> bool:
-    if inst.op == Op.Undef:
-        return inst.type.op == Op.TypeVoid
     return inst.op in stages.WITHOUT_EFFECT or is_non_semantic(inst) or debug_kind(inst) >= 0
 
 

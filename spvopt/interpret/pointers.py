@@ -54,6 +54,8 @@ def _walk(pointer: Pointer, indexes: Sequence[Instruction], values: Invocation) 
 
 
 def _as_type(pointer: Pointer, type: Instruction, values: Invocation) -> Pointer:
+    if pointer.layout.type is type:
+        return pointer  # with the strides of the matrix that it may be part of
     layouts = values.execution.layouts
     in_bytes = isinstance(pointer.region, Buffer)
     return pointer._replace(layout=layouts.explicit(type) if in_bytes else layouts.dense(type))
@@ -111,9 +113,7 @@ def _pointer_access_chain(inst: Instruction, values: Invocation) -> Any:
 
 def _untyped_access_chain(inst: Instruction, values: Invocation) -> Any:
     type, base, *indexes = inst.args
-    pointer = values.pointer(base)
-    if pointer.layout.type is not type:
-        pointer = _as_type(pointer, type, values)
+    pointer = _as_type(values.pointer(base), type, values)
     if inst.op in (Op.UntypedPtrAccessChainKHR, Op.UntypedInBoundsPtrAccessChainKHR):
         pointer = _stepped(pointer, base, indexes.pop(0), values)
     return _result(inst, _walk(pointer, indexes, values))

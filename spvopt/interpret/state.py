@@ -119,6 +119,8 @@ class Execution:
             initialize(variable, pointer, self.constants)
             return pointer
         if storage == StorageClass.UniformConstant:
+            if variable.has(Decoration.BuiltIn):
+                raise CannotRunError("the interpreter lacks descriptor heaps")
             key, name = _binding(variable)
             handles = self.region(Visible, ("handles", key), name)
             return view(variable, handles, 0, self.layouts.dense(type))

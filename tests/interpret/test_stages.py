@@ -15,6 +15,8 @@ PROLOGUE = """#version 460
 #extension GL_EXT_ray_query : enable
 #extension GL_EXT_ray_tracing : enable
 #extension GL_EXT_shader_explicit_arithmetic_types : enable
+#extension GL_KHR_cooperative_matrix : enable
+#extension GL_KHR_memory_scope_semantics : enable
 #extension GL_KHR_shader_subgroup_arithmetic : enable
 #extension GL_KHR_shader_subgroup_ballot : enable
 #extension GL_KHR_shader_subgroup_shuffle : enable
@@ -58,6 +60,13 @@ DIFFERENCES = {
         "layout(buffer_reference) buffer Node;"
         "layout(buffer_reference) buffer Node { Node next; uint n; };"
         "layout(push_constant) uniform P { Node head; }; void main() { head«.next¦».n = 77; }",
+    ),
+    "reals[0]": (
+        "comp",
+        "layout(binding = 0) buffer B { float reals[]; };"
+        "\n#define M(use) coopmat<float, gl_ScopeSubgroup, 8, 8, use>\n"
+        "void main() { M(0) a; coopMatLoad(a, reals, 0, «8¦16», 0);"
+        "coopMatStore(coopMatMulAdd(a * 2.0, M(1)(1), M(2)(0)), reals, 0, 8, 0); }",
     ),
     "emitted vertex 1": (
         "geom",
