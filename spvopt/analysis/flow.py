@@ -40,11 +40,14 @@ def flow_of(function: Function) -> Flow:
     if len(order) < len(function.blocks):
         everything = order + [block for block in function.blocks if block.index < 0]
     for block in everything:
-        for target in block.targets():
-            predecessors = target.predecessors
-            if not predecessors or predecessors[-1] is not block:
-                predecessors.append(block)
-                block.successors.append(target)
+        repeats = False
+        for target in block.successors:
+            if target.predecessors and target.predecessors[-1] is block:
+                repeats = True
+            else:
+                target.predecessors.append(block)
+        if repeats:
+            block.successors = list(dict.fromkeys(block.successors))
     reducible = _dominators_in_one_pass(order)
     if not reducible:
         _dominators_by_iteration(order)
@@ -82,7 +85,7 @@ def common_dominator(first: Block, second: Block) -> Block:
 def _reset(block: Block) -> None:
     block.index = _UNSEEN
     block.reachable = block.in_continue = False
-    block.successors = []
+    block.successors = block.targets()
     block.predecessors = []
     block.dominator = block.header = block.loop = block.breakable = None
     block.tree_start = -1
@@ -94,14 +97,14 @@ def _structured_order(entry: Block) -> list[Block]:
     order: list[Block] = []
     entry.index = _SEEN
     path = [entry]
-    unvisited = [_structured_successors(entry)]
+    entry.tree_size = _edge_count(entry)  # until dominators are found: the edges left to follow
     while path:
-        block, pending = path[-1], unvisited[-1]
-        if not pending:
+        block = path[-1]
+        if not block.tree_size:
             order.append(path.pop())
-            unvisited.pop()
             continue
-        target = pending.pop()
+        block.tree_size -= 1
+        target = _edge(block, block.tree_size)
         if target.index != _UNSEEN:
             continue
         target.index = _SEEN
@@ -118,22 +121,22 @@ def _structured_order(entry: Block) -> list[Block]:
             elif block.terminator.op == Op.Switch:
                 target.breakable = block
         path.append(target)
-        unvisited.append(_structured_successors(target))
+        target.tree_size = _edge_count(target)
     order.reverse()
     for index in range(len(order)):
         order[index].index = index
     return order
 
 
-def _structured_successors(block: Block) -> list[Block]:
-    """The last is visited first, and so comes last in the order."""
-    targets = block.targets()
-    merge = block.merge
-    if merge is not None:
-        if merge.op == Op.LoopMerge:
-            targets.append(cast(Block, merge.args[1]))
-        targets.append(cast(Block, merge.args[0]))
-    return targets
+def _edge_count(block: Block) -> int:
+    return len(block.successors) + (0 if block.merge is None else len(block.merge.args))
+
+
+def _edge(block: Block, number: int) -> Block:
+    """Its targets, then any continue target, then its merge block, which is followed first."""
+    if block.merge is None or number < len(block.successors):
+        return block.successors[number]
+    return cast(Block, block.merge.args[_edge_count(block) - 1 - number])
 
 
 def _dominators_in_one_pass(order: list[Block]) -> bool:

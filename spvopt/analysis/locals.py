@@ -38,12 +38,17 @@ def scan_variables(function: Function, variables: list[Instruction]) -> list[Loc
         variable.slot = slot
     others = function.variables.copy()
     for block in function.blocks:
-        others += block.phis
-        others.append(block.terminator)
+        if block.phis:
+            others += block.phis
+        if not Op.Branch <= block.terminator.op <= Op.Return:
+            others.append(block.terminator)
         for inst in block.body:
+            if _takes_no_pointer(inst.op):
+                continue
             args = inst.args
-            for index in range(len(args)):
-                pointer = args[index]
+            index = -1
+            for pointer in args:
+                index += 1
                 if pointer.mark != derived:
                     continue
                 local, op = found[pointer.slot], inst.op
@@ -65,6 +70,22 @@ def scan_variables(function: Function, variables: list[Instruction]) -> list[Loc
             if arg.mark == derived:
                 found[arg.slot].escapes = True
     return found
+
+
+def _takes_no_pointer(op: int) -> bool:
+    """Most code is arithmetic, whose operands need no look."""
+    return (Op.SNegate <= op <= Op.BitCount and op != Op.Select) or op == Op.CompositeExtract
+
+
+def variables_used_by(function: Function) -> list[Instruction]:
+    """The global ones, each once."""
+    found: dict[Instruction, None] = {}
+    for inst in function.instructions():
+        if not _takes_no_pointer(inst.op):
+            for arg in inst.args:
+                if arg.op == Op.Variable and arg.block is None:
+                    found[arg] = None
+    return list(found)
 
 
 def _is_volatile(access: Instruction) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from spvopt.errors import Error, InternalError
 from spvopt.ir.core import Function
@@ -14,6 +14,10 @@ from spvopt.passes.finish import finish_function, finish_module
 if TYPE_CHECKING:
     from spvopt.driver.observer import Observer
 
+# After a round that changed less than a fifth of the code, the next gains about half a percent.
+_WORTHWHILE_SHARE: Final = 5
+_ALWAYS_WORTH_A_ROUND: Final = 2000  # instructions
+
 
 class Manager:
     def __init__(self, context: Context, observers: Sequence[Observer] = ()) -> None:
@@ -21,6 +25,7 @@ class Manager:
         self.observers = observers
         # For each function, the steps that have found nothing to do since it last changed.
         self._idle: dict[Function, set[Step]] = {}
+        self._churn = 0  # instructions that function steps have added or removed
 
     def run(self, steps: Sequence[Step | Pipeline], level: str = "") -> bool:
         """Whether any step changed anything."""
@@ -35,6 +40,8 @@ class Manager:
         return changed
 
     def _pipeline(self, pipeline: Pipeline, level: str) -> bool:
+        if not pipeline.should_run(self.context.module):
+            return False
         if pipeline.if_larger is None:
             return self._repeat(pipeline, level)
         checkpoint = load("checkpoint:Checkpoint")(self.context.module)
@@ -45,10 +52,18 @@ class Manager:
         return changed
 
     def _repeat(self, pipeline: Pipeline, level: str) -> bool:
-        rounds = 0
-        while rounds < pipeline.rounds and self.run(pipeline.steps, level):
-            rounds += 1
-        return rounds > 0
+        for rounds in range(pipeline.rounds):
+            churn = self._churn
+            if not self.run(pipeline.steps, level):
+                return rounds > 0
+            if pipeline.thrifty:
+                size = sum([function.size() for function in self.context.module.functions])
+                if (
+                    size > _ALWAYS_WORTH_A_ROUND
+                    and (self._churn - churn) * _WORTHWHILE_SHARE < size
+                ):
+                    break
+        return True
 
     def _observed(self, step: Step, name: str) -> bool:
         module = self.context.module
@@ -78,8 +93,10 @@ class Manager:
             idle = self._idle.setdefault(function, set())
             if step in idle:
                 continue
+            size = function.size()
             if engine(function, context, *step.settings):
                 finish_function(context.module, function)
+                self._churn += abs(function.size() - size)
                 idle.clear()
                 changed = True
             else:

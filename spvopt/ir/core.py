@@ -11,6 +11,9 @@ from spvopt.spec.opcodes import Op
 class _Counter:
     def __init__(self) -> None:
         self.last = 0
+        # How often anything was replaced, and replaced or removed: no news, nothing to settle.
+        self.replacements = 0
+        self.departures = 0
 
 
 _COUNTER: Final = _Counter()
@@ -122,7 +125,7 @@ class Instruction:
         self.location: Location | None = None
         self.names = NO_ANNOTATIONS
         self.decorations = NO_ANNOTATIONS
-        self.forward: Instruction | None = None
+        self.forward: Instruction | None = None  # set by `replace_with` and `remove`
         # Scratch space, which belongs to whichever walk is under way.
         self.mark = 0
         self.slot = 0
@@ -132,6 +135,8 @@ class Instruction:
     def replace_with(self, value: Instruction) -> None:
         """Make every use a use of `value`, and remove this. Both take effect at the next settle."""
         self.forward = value
+        _COUNTER.replacements += 1
+        _COUNTER.departures += 1
         if self.decorations:
             self.pass_non_uniform_to(value)
 
@@ -147,6 +152,7 @@ class Instruction:
     def remove(self) -> None:
         """Remove this at the next settle. Nothing that stays may use it."""
         self.forward = NOTHING
+        _COUNTER.departures += 1
 
     def become(self, op: int, args: list[Instruction], literals: tuple[int, ...] = ()) -> None:
         """Compute the same value in another way, under the same id, name and decorations."""
@@ -183,10 +189,11 @@ def resolve(value: Instruction) -> Instruction:
 
 
 def resolve_args(inst: Instruction) -> None:
-    args = inst.args
-    for index in range(len(args)):
-        if args[index].forward is not None:
-            args[index] = resolve(args[index])
+    index = 0
+    for arg in inst.args:
+        if arg.forward is not None:
+            inst.args[index] = resolve(arg)
+        index += 1  # noqa: SIM113 - compiled, this is the optimizer's hottest loop
 
 
 class Block(Instruction):
@@ -234,7 +241,9 @@ class Block(Instruction):
         op = self.terminator.op
         if op == Op.Branch:
             return [cast(Block, self.terminator.args[0])]
-        if op in (Op.BranchConditional, Op.Switch):
+        if op == Op.BranchConditional:
+            return [cast(Block, self.terminator.args[1]), cast(Block, self.terminator.args[2])]
+        if op == Op.Switch:
             return cast("list[Block]", self.terminator.args[1:])
         return []
 
@@ -270,15 +279,16 @@ class Block(Instruction):
         terminator.location = self.terminator.location
         self.terminator = terminator
 
-    def settle(self) -> None:
+    def settle(self, operands: bool) -> None:
         if self.notes:
             self._move_notes_off_removed()
         if self.phis:
-            self.phis = settled(self.phis)
-        self.body = settled(self.body)
-        resolve_args(self.terminator)
-        if self.merge is not None:
-            resolve_args(self.merge)
+            self.phis = settled(self.phis, operands)
+        self.body = settled(self.body, operands)
+        if operands:
+            resolve_args(self.terminator)
+            if self.merge is not None:
+                resolve_args(self.merge)
 
     def _move_notes_off_removed(self) -> None:
         survivors: dict[Instruction, Instruction] = {}
@@ -293,14 +303,14 @@ class Block(Instruction):
                 note.before = survivors.get(note.before, note.before)
 
 
-def settled(instructions: list[Instruction]) -> list[Instruction]:
+def settled(instructions: list[Instruction], operands: bool = True) -> list[Instruction]:
     """Those that are neither replaced nor removed, with their operands resolved."""
     gone = False
     for inst in instructions:
-        if inst.forward is None:
-            resolve_args(inst)
-        else:
+        if inst.forward is not None:
             gone = True
+        elif operands:
+            resolve_args(inst)
     return [inst for inst in instructions if inst.forward is None] if gone else instructions
 
 
@@ -322,6 +332,7 @@ class Function(Instruction):
         self.trailer: list[Instruction] = []  # non-semantic instructions after its end
         self.analysis: Analysis | None = None
         self.in_order = True  # whether `blocks` still has dominators first
+        self._replacements = self._departures = -1  # as counted when it last settled
 
     def instructions(self) -> list[Instruction]:
         """Its variables and the instructions of all its blocks, in a new list."""
@@ -352,7 +363,18 @@ class Function(Instruction):
 
     def settle(self) -> None:
         """Carry out all replacements and removals, of blocks too."""
+        if self._departures == _COUNTER.departures:
+            return
+        operands = self._replacements != _COUNTER.replacements
+        self._replacements, self._departures = _COUNTER.replacements, _COUNTER.departures
         self.variables = settled(self.variables)
         self.blocks = [block for block in self.blocks if block.forward is None]
         for block in self.blocks:
-            block.settle()
+            block.settle(operands)
+
+    def size(self) -> int:
+        """Its instructions, counting each label and terminator as one."""
+        size = len(self.variables)
+        for block in self.blocks:
+            size += len(block.phis) + len(block.body) + 2
+        return size

@@ -103,6 +103,7 @@ class Step:
 class Pipeline:
     """Steps in order, repeated up to `rounds` times while they change anything.
 
+    A `thrifty` one also stops when a round has changed only a small share of a large module.
     With `if_larger`, a run that grows the module is taken back, and those steps run instead.
     """
 
@@ -110,8 +111,12 @@ class Pipeline:
         self,
         *steps: Step | Pipeline,
         rounds: int = 1,
+        thrifty: bool = False,
+        should_run: Callable[[Module], bool] = always,
         if_larger: tuple[Pipeline, ...] | None = None,
     ) -> None:
-        self.if_larger = if_larger
         self.steps = steps
         self.rounds = rounds
+        self.thrifty = thrifty
+        self.should_run = should_run
+        self.if_larger = if_larger

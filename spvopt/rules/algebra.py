@@ -10,7 +10,7 @@ from spvopt.ir.constants import Value, splat_value, value_of
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.ir.types import lanes_of, scalar_of, width_of
 from spvopt.rules import patterns
-from spvopt.rules.patterns import ANY, CONSTANT, LITERAL, WIDTH, Rule, Term, rules_for
+from spvopt.rules.patterns import ANY, COMMUTATIVE, CONSTANT, LITERAL, WIDTH, Rule, Term, rules_for
 from spvopt.rules.permissions import is_relaxed, is_understood
 from spvopt.spec.classes import is_constant
 from spvopt.spec.opcodes import Op
@@ -28,7 +28,14 @@ class _Folded:
 
 
 def apply_algebra(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
-    for rule in rules_for(inst.op):
+    rules = rules_for(inst.op)
+    if not rules:
+        return None
+    first, last = _head_of(inst.args[0]), _head_of(inst.args[-1])
+    commutes = COMMUTATIVE[inst.op]
+    for rule in rules:
+        if not _fits(rule, first, last) and not (commutes and _fits(rule, last, first)):
+            continue
         if _could_match(rule.pattern, inst) and (
             not rule.fast or rewriter.permissions.is_fast(inst)
         ):
@@ -46,17 +53,32 @@ def apply_rule(rewriter: Rewriter, rule: Rule, inst: Instruction) -> Instruction
     return None
 
 
+def _head_of(value: Instruction) -> int:
+    return CONSTANT if value.block is None and is_constant(value.op) else value.op
+
+
+def _fits(rule: Rule, first: int, last: int) -> bool:
+    """Two comparisons turn nearly every rule away."""
+    return rule.first in (first, ANY) and rule.last in (last, ANY)
+
+
 def _could_match(pattern: Term, inst: Instruction) -> bool:
-    """A quick look at the operands' opcodes, which turns nearly every rule away."""
+    """Whether the opcodes fit. Unlike a match, this allocates nothing."""
     args = inst.args
     for at, term in enumerate(pattern.args):
-        if not _has_head(term, args[at]) and not (
-            pattern.swap_bit and _has_head(term, args[1 - at])
+        if not _has_shape(term, args[at]) and not (
+            pattern.swap_bit and _has_shape(term, args[1 - at])
         ):
             return False
     if len(args) == 2 and pattern.args[0].op == ANY and pattern.args[1].op == ANY:
         return pattern.args[0].letter != pattern.args[1].letter or args[0] is args[1]
     return True
+
+
+def _has_shape(term: Term, value: Instruction) -> bool:
+    if not _has_head(term, value):
+        return False
+    return term.op < 0 or _could_match(term, value)
 
 
 def _has_head(term: Term, value: Instruction) -> bool:

@@ -19,7 +19,7 @@ from typing import Final
 
 from spvopt.rules import arithmetic, bits, floats, logic
 from spvopt.spec.classes import opcode_table
-from spvopt.spec.opcodes import Glsl, Op
+from spvopt.spec.opcodes import OPCODE_COUNT, Glsl, Op
 
 # The `op` of a term that is no instruction.
 ANY: Final = -1
@@ -60,6 +60,10 @@ class Rule:
         self.alike = "alike" in named
         self.conditions = [parse_term(c) for c in named if c not in ("fast", "once", "alike")]
         self.orders = _number_swaps(self.pattern, 1)
+        # What its first and last operands must be: an opcode, CONSTANT or ANY.
+        heads = [CONSTANT if arg.op == LITERAL else arg.op for arg in self.pattern.args]
+        self.first = heads[0]
+        self.last = heads[-1]
 
 
 def _number_swaps(term: Term, bit: int) -> int:
@@ -111,12 +115,12 @@ def _lines_by_opcode() -> dict[int, list[str]]:
 
 
 RULE_TEXTS: Final = _lines_by_opcode()
-_PARSED: Final[dict[int, list[Rule]]] = {}
+_PARSED: Final[list[list[Rule] | None]] = [None] * OPCODE_COUNT
 
 
 def rules_for(op: int) -> list[Rule]:
     """Parsed on first use, since a small shader meets few opcodes."""
-    rules = _PARSED.get(op)
+    rules = _PARSED[op]
     if rules is None:
         rules = _PARSED[op] = [Rule(line) for line in RULE_TEXTS.get(op, [])]
     return rules

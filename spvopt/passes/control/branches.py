@@ -15,7 +15,9 @@ from spvopt.passes.control.unreachable import prune
 from spvopt.spec.opcodes import Op
 
 
-def eliminate_dead_branches(function: Function, context: Context) -> bool:
+def eliminate_dead_branches(
+    function: Function, context: Context, edges_changed: bool = False
+) -> bool:
     """if (true) A else B  ->  A, and likewise for switches and for loops that run once."""
     module = context.module
     folded = False
@@ -44,7 +46,7 @@ def eliminate_dead_branches(function: Function, context: Context) -> bool:
     if opened:
         function.control_changed()
         hand_down_merges(function, opened)
-    changed = prune(module, function, edges_changed=folded) or folded
+    changed = prune(module, function, edges_changed=folded or edges_changed) or folded
     return dissolve_single_runs(module, function) or changed
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from spvopt.ir.core import Function, Instruction
-from spvopt.ir.types import lanes_of, member_count
+from spvopt.ir.types import is_scalar, lanes_of, member_count
 from spvopt.passes.context import Context
 from spvopt.passes.dead.orphans import remove_orphans, unused_in
 from spvopt.rules.vectors import UNDEFINED_LANE, is_lanewise
@@ -35,7 +35,7 @@ def remove_dead_lanes(function: Function, context: Context, inserts_only: bool) 
     candidates = [inst for inst in instructions if inst.op in wanted and _is_tracked(inst)]
     if not candidates:
         return False
-    _find_read_members(instructions, context)
+    _find_read_members(instructions)
     changed = False
     for inst in candidates:
         read = inst.slot
@@ -68,25 +68,39 @@ def _is_tracked(inst: Instruction) -> bool:
     return 0 < member_count(inst.type) <= _MOST_MEMBERS
 
 
-def _find_read_members(instructions: list[Instruction], context: Context) -> None:
-    """Leave in each `slot` a bit for each member that is read; any bit, for other types."""
+def _find_read_members(instructions: list[Instruction]) -> None:
+    """Leave in each `slot` a bit for each member that is read.
+
+    An instruction that does not pick members reads all of its operands, dead or not.
+    """
+    for inst in instructions:
+        inst.slot = 0
     pending: list[Instruction] = []
     for inst in instructions:
-        inst.slot = 0 if context.effects.is_removable(inst) else _ALL
-        if inst.slot:
-            pending.append(inst)
+        if Op.SNegate <= inst.op <= Op.FMod and is_scalar(inst.type):
+            continue  # the commonest case, with no composite among its operands
+        if inst.op == Op.CompositeExtract or not _is_selective(inst):
+            _pass_on(inst, _ALL, pending)
     while pending:
         inst = pending.pop()
-        demands = _demands(inst, inst.slot) if _is_selective(inst) else None
-        for at, arg in enumerate(inst.args):
+        _pass_on(inst, inst.slot, pending)
+
+
+def _pass_on(inst: Instruction, read: int, pending: list[Instruction]) -> None:
+    demands = _demands(inst, read) if _is_selective(inst) else None
+    for at, arg in enumerate(inst.args):
+        if arg.block is not None and Op.TypeVector <= arg.type.op <= Op.TypeStruct:
             demand = _ALL if demands is None else demands[at]
-            if arg.block is not None and demand & ~arg.slot:
+            if demand & ~arg.slot:
                 arg.slot |= demand
-                pending.append(arg)
+                if _is_selective(arg):
+                    pending.append(arg)
 
 
 def _is_selective(inst: Instruction) -> bool:
     op = inst.op
+    if inst.type.op < Op.TypeVector and op != Op.CompositeExtract:
+        return False
     if op == Op.CompositeExtract:
         return _is_tracked(inst.args[0])
     if op in (Op.CompositeInsert, Op.CompositeConstruct, Op.VectorShuffle, Op.Phi, Op.CopyObject):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.locals import scan_variables
+from spvopt.analysis.locals import scan_variables, variables_used_by
 from spvopt.analysis.memory import VOLATILE
 from spvopt.ir.core import Instruction
 from spvopt.ir.module import Module
@@ -45,10 +45,8 @@ def remove_unread_stores(module: Module, context: Context) -> bool:
     for function in module.bodies():
         if not unread:
             return False
-        named = {
-            arg: None for i in function.instructions() for arg in i.args if arg.op == Op.Variable
-        }
-        for local in scan_variables(function, [v for v in named if v in unread]):
+        used = [variable for variable in variables_used_by(function) if variable in unread]
+        for local in scan_variables(function, used):
             stores = local.stores()
             if local.escapes or len(stores) < len(local.accesses):
                 del unread[local.variable]

@@ -11,7 +11,7 @@ def _has_interlocks(module: Module) -> bool:
     return module.has_extension("SPV_EXT_fragment_shader_interlock")
 
 
-def _may_hold_resources(module: Module) -> bool:
+def may_hold_resources(module: Module) -> bool:
     for type in module.globals:
         is_private = type.op == Op.TypePointer and type.literals[0] in (
             StorageClass.Function,
@@ -68,9 +68,9 @@ PLACE_INTERLOCKS = Step(
 )
 WARN_UNRESOLVED = Step("warn-unresolved", MODULE, "legalize.unresolved:warn_unresolved")
 NUMBER_RESOURCES = Step(
-    "number-resources", MODULE, "legalize.tags:number_resources", (True,), _may_hold_resources
+    "number-resources", MODULE, "legalize.tags:number_resources", (True,), may_hold_resources
 )
 # For -O and -Os, which add no switches: only where every path brings the same variable.
 TRACE_RESOURCES = Step(
-    "trace-resources", MODULE, NUMBER_RESOURCES.engine, (False,), _may_hold_resources
+    "trace-resources", MODULE, NUMBER_RESOURCES.engine, (False,), may_hold_resources
 )

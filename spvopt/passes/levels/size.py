@@ -1,7 +1,6 @@
 """-Os."""
 
 from spvopt.passes.entry import FUNCTION, MODULE, Pipeline, Step
-from spvopt.passes.legalize import TRACE_RESOURCES
 from spvopt.passes.levels import steps as s
 from spvopt.passes.loops.unroll import ILLEGAL, SHRINKING
 from spvopt.rules.numbering import HOIST_ANY
@@ -10,7 +9,6 @@ UNROLL = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (ILLEGAL | SHRINK
 INLINE = Step("inline", MODULE, "calls.policies:inline_for_size", should_run=s.INLINE.should_run)
 SIMPLIFY = Step("simplify", FUNCTION, "values.simplify:simplify_fully", (HOIST_ANY,))
 DEAD_MEMBERS = Step("dead-members", MODULE, "dead.members:eliminate_dead_members")
-TO_VALUES = Pipeline(s.SPLIT, s.WHOLE_VECTORS, s.PROMOTE)
 
 TRIM_CAPABILITIES = Step(
     "trim-capabilities",
@@ -32,37 +30,28 @@ ONLY_REMOVE = Pipeline(
 )
 
 FOR_SIZE = Pipeline(
-    s.DEAD_FUNCTIONS,
-    s.FOLD_SPEC_CONSTANTS,
-    s.UNIFY_CONSTANTS,
-    s.EXPAND_COPIES,
-    TO_VALUES,
+    s.PREPARE,
+    INLINE,
+    s.AFTER_INLINING,
+    s.COMBINE_CHAINS,
+    s.WIDEN_LOADS,
     SIMPLIFY,
     s.DEAD_CODE,
-    INLINE,
-    s.DEAD_FUNCTIONS,
-    s.PRIVATE_TO_LOCAL,
-    s.GATHER_OUTPUTS,
-    Pipeline(
-        TO_VALUES,
-        s.COMBINE_CHAINS,
-        s.WIDEN_LOADS,
-        SIMPLIFY,
-        s.DEAD_LANES,
-        s.DEAD_CODE,
+    s.improve(
+        Pipeline(INLINE, s.AFTER_INLINING, should_run=s.INLINE.should_run),
         UNROLL,
         s.MERGE_BLOCKS,
         s.SELECTS,
         s.SHORTCUTS,
         s.PROPAGATE_ARRAYS,
+        s.TO_VALUES,
+        s.COMBINE_CHAINS,
+        s.DEAD_LANES,
+        SIMPLIFY,
         s.DEAD_STORES,
-        rounds=8,
+        s.DEAD_CODE,
     ),
-    TRACE_RESOURCES,
-    Pipeline(TO_VALUES, SIMPLIFY, s.DEAD_CODE, s.MERGE_BLOCKS),
-    s.TABLES,
-    s.DEAD_CODE,
-    s.DEAD_GLOBALS,
+    s.FINISH,
     DEAD_MEMBERS,
     s.DEAD_GLOBALS,
     TRIM_CAPABILITIES,

@@ -1,43 +1,35 @@
 """-O."""
 
 from spvopt.passes.entry import FUNCTION, Pipeline, Step
-from spvopt.passes.legalize import TRACE_RESOURCES
 from spvopt.passes.levels import steps as s
 from spvopt.passes.loops.unroll import MARKED, SHRINKING
 
+UNROLL_MARKED = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (MARKED,))
 UNROLL = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (MARKED | SHRINKING,))
-TO_VALUES = Pipeline(s.SPLIT, s.WHOLE_VECTORS, s.PROMOTE)
 
 FOR_SPEED = Pipeline(
-    s.DEAD_FUNCTIONS,
-    s.FOLD_SPEC_CONSTANTS,
-    s.UNIFY_CONSTANTS,
-    s.EXPAND_COPIES,
-    TO_VALUES,
+    s.PREPARE,
     s.INLINE,
-    s.DEAD_FUNCTIONS,
-    s.PRIVATE_TO_LOCAL,
-    s.GATHER_OUTPUTS,
-    Pipeline(
-        TO_VALUES,
-        s.COMBINE_CHAINS,
-        s.WIDEN_LOADS,
-        s.SIMPLIFY,
-        s.DEAD_LANES,
-        s.DEAD_CODE,
+    s.AFTER_INLINING,
+    UNROLL_MARKED,
+    s.COMBINE_CHAINS,
+    s.WIDEN_LOADS,
+    s.SIMPLIFY,
+    s.DEAD_CODE,
+    s.improve(
         UNROLL,
         s.MERGE_BLOCKS,
         s.SELECTS,
         s.SHORTCUTS,
         s.PROPAGATE_ARRAYS,
         s.NARROW_LOADS,
+        s.TO_VALUES,
+        s.COMBINE_CHAINS,
         s.HOIST_INVARIANTS,
+        s.DEAD_LANES,
+        s.SIMPLIFY,
         s.DEAD_STORES,
-        rounds=8,
+        s.DEAD_CODE,
     ),
-    TRACE_RESOURCES,
-    Pipeline(TO_VALUES, s.SIMPLIFY, s.DEAD_CODE, s.MERGE_BLOCKS),
-    s.TABLES,
-    s.DEAD_CODE,
-    s.DEAD_GLOBALS,
+    s.FINISH,
 )

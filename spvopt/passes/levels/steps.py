@@ -2,7 +2,8 @@
 
 from spvopt.passes.levels import engines  # noqa: F401  # isort: skip
 from spvopt.passes.calls import has_several_functions
-from spvopt.passes.entry import FUNCTION, MODULE, Step
+from spvopt.passes.entry import FUNCTION, MODULE, Pipeline, Step
+from spvopt.passes.legalize import FIX_FORWARD_REFERENCES, TRACE_RESOURCES, may_hold_resources
 from spvopt.rules.numbering import HOIST_FREE
 
 DEAD_FUNCTIONS = Step(
@@ -36,3 +37,26 @@ MERGE_BLOCKS = Step("merge-blocks", FUNCTION, "control.blocks:merge_blocks")
 SHORTCUTS = Step("shortcuts", FUNCTION, "control.shortcuts:take_shortcuts")
 SELECTS = Step("selects", FUNCTION, "control.selects:convert_ifs")
 HOIST_INVARIANTS = Step("hoist-invariants", FUNCTION, "loops.invariants:hoist_invariants", (False,))
+
+TO_VALUES = Pipeline(SPLIT, WHOLE_VECTORS, PROMOTE)
+PREPARE = Pipeline(DEAD_FUNCTIONS, FOLD_SPEC_CONSTANTS, UNIFY_CONSTANTS, EXPAND_COPIES, TO_VALUES)
+AFTER_INLINING = Pipeline(DEAD_FUNCTIONS, PRIVATE_TO_LOCAL, GATHER_OUTPUTS, TO_VALUES)
+FINISH = Pipeline(
+    TABLES,
+    SHORTCUTS,
+    MERGE_BLOCKS,
+    DEAD_GLOBALS,
+    Pipeline(
+        FIX_FORWARD_REFERENCES.step(),
+        should_run=lambda module: module.has_extension("SPV_KHR_relaxed_extended_instruction"),
+    ),
+)
+
+
+def improve(*steps: Step | Pipeline) -> Pipeline:
+    """These steps for as long as they pay, and to the end where that may make the module legal."""
+    to_the_end = Pipeline(*steps, rounds=16)
+    return Pipeline(
+        Pipeline(*steps, rounds=8, thrifty=True),
+        Pipeline(to_the_end, TRACE_RESOURCES, to_the_end, should_run=may_hold_resources),
+    )

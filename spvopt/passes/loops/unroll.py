@@ -14,7 +14,6 @@ from spvopt.passes.context import Context
 from spvopt.passes.control.branches import eliminate_dead_branches
 from spvopt.passes.control.edges import incoming, jump, redirect
 from spvopt.passes.control.once import falls_into_continue, open_single_run
-from spvopt.passes.control.unreachable import prune
 from spvopt.passes.loops.induction import ExitTest, find_exit_test
 from spvopt.passes.memory.spill import Spill
 from spvopt.rules.images import has_image_operands
@@ -88,12 +87,12 @@ def _plan(function: Function, loop: Block, context: Context, which: int) -> _Pla
     marked = bool(control & LoopControl.Unroll)
     if control & LoopControl.DontUnroll or not (marked or which & SHRINKING):
         return None
-    test = find_exit_test(
-        loop, context.permissions, _MOST_PASSES if marked else _MOST_UNMARKED_PASSES
-    )
+    blocks = flow_of(function).construct(loop)
+    most = _MOST_PASSES if marked else _most_passes_to_shrink(blocks)
+    test = find_exit_test(loop, context.permissions, most)
     if test is None:
         return None
-    plan = _Plan(loop, flow_of(function).construct(loop), test)
+    plan = _Plan(loop, blocks, test)
     if len(loop.successors) > 1 and plan.merge not in loop.successors:
         return None
     # Each `continue` becomes a break from a switch, so it must not be inside another.
@@ -103,6 +102,11 @@ def _plan(function: Function, loop: Block, context: Context, which: int) -> _Pla
     if marked and (which & MARKED or (which & ILLEGAL and _picks_resources(plan))):
         return plan
     return plan if which & SHRINKING and _shrinks(plan) else None
+
+
+def _most_passes_to_shrink(blocks: list[Block]) -> int:
+    """A long body shrinks only if it runs once."""
+    return _MOST_UNMARKED_PASSES if sum([len(block.body) for block in blocks]) <= 32 else 1
 
 
 def _picks_resources(plan: _Plan) -> bool:
@@ -147,13 +151,13 @@ def _unroll_all(function: Function, context: Context, plans: dict[Block, _Plan])
     module = context.module
     loop_of = {block: loop for loop, plan in plans.items() for block in plan.blocks}
     spill = Spill(
-        module, function, lambda home, use: home in loop_of and not contains(loop_of[home], use)
+        module, function, lambda home, use: not contains(loop_of[home], use), set(loop_of)
     )
     for plan in plans.values():
         _unroll(module, function, plan)
     function.settle()
-    prune(module, function)
-    eliminate_dead_branches(function, context)
+    function.control_changed()
+    eliminate_dead_branches(function, context, edges_changed=True)
     spill.restore()
 
 

@@ -92,6 +92,8 @@ def combine_chains(function: Function, context: Context) -> bool:
     """p = &a[i]; q = &p[j]  ->  q = &a[i][j]"""
     changed = False
     for block in function.blocks:
+        if not _has_chain_to_combine(block):
+            continue
         builder = Builder(context.module, block)
         for inst in builder.rebuild():
             resolve_args(inst)
@@ -102,6 +104,13 @@ def combine_chains(function: Function, context: Context) -> bool:
                 changed |= _combine(builder.at(inst), inst, inst.args[0])
             builder.keep(inst)
     return changed
+
+
+def _has_chain_to_combine(block: Block) -> bool:
+    for inst in block.body:
+        if _is_typed_chain(inst) and (len(inst.args) == 1 or _is_typed_chain(inst.args[0])):
+            return True
+    return False
 
 
 def _steps_over_elements(chain: Instruction) -> bool:

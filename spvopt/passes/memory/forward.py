@@ -94,7 +94,7 @@ class MemoryTracker:
             return self._load(inst)
         if op == Op.Store:
             self._store(inst)
-        else:
+        elif not Op.ConvertFToU <= op <= Op.BitCount:
             effect = self.effects.of(inst)
             if effect == EFFECTFUL:
                 self._note_effect(inst)
@@ -121,6 +121,8 @@ class MemoryTracker:
         for block in self.order:
             self.first_writer.append(len(self.writers))
             for inst in block.body:
+                if Op.ConvertFToU <= inst.op <= Op.BitCount:
+                    continue
                 if (inst.op == Op.Load and not is_plain_access(inst)) or self.effects.of(
                     inst
                 ) == EFFECTFUL:

@@ -9,7 +9,7 @@ from spvopt.analysis.uses import users_in
 from spvopt.ir.annotations import only
 from spvopt.ir.builder import Builder
 from spvopt.ir.constants import scalar_value
-from spvopt.ir.core import Function, Instruction, block_of
+from spvopt.ir.core import Function, Instruction, block_of, fresh_number
 from spvopt.ir.types import (
     is_aggregate,
     member_count,
@@ -34,7 +34,10 @@ def reduce_load_size(function: Function, context: Context, threshold: float) -> 
     ]
     if not loads:
         return False
-    users = users_in(function.instructions())
+    loaded = fresh_number()
+    for load in loads:
+        load.mark = loaded
+    users = users_in([inst for inst in function.instructions() if _uses_marked(inst, loaded)])
     narrowed: dict[Instruction, list[Instruction]] = {}
     for load in loads:
         extracts = users.get(load, [])
@@ -49,6 +52,14 @@ def reduce_load_size(function: Function, context: Context, threshold: float) -> 
                 _load_parts(builder.at(inst), inst, narrowed[inst])
             builder.keep(inst)
     return bool(narrowed)
+
+
+def _uses_marked(inst: Instruction, mark: int) -> bool:
+    if not Op.SNegate <= inst.op <= Op.BitCount or inst.op == Op.Select:
+        for arg in inst.args:
+            if arg.mark == mark:
+                return True
+    return False
 
 
 def _can_load_parts(load: Instruction, context: Context) -> bool:

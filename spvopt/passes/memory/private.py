@@ -6,7 +6,7 @@ from typing import Final
 
 from spvopt.analysis.calls import CallGraph, entry_function, is_exported
 from spvopt.analysis.flow import flow_of
-from spvopt.analysis.locals import Local, scan_variables
+from spvopt.analysis.locals import Local, scan_variables, variables_used_by
 from spvopt.ir.annotations import only
 from spvopt.ir.builder import Builder, new_local
 from spvopt.ir.core import Function, Instruction, block_of
@@ -107,10 +107,8 @@ def _uses_by_function(module: Module, storage: int) -> dict[Instruction, dict[Fu
     uses: dict[Instruction, dict[Function, Local]] = {}
     if candidates:
         for function in module.bodies():
-            named = {
-                a: None for i in function.instructions() for a in i.args if a.op == Op.Variable
-            }
-            for local in scan_variables(function, [v for v in named if v in candidates]):
+            used = [variable for variable in variables_used_by(function) if variable in candidates]
+            for local in scan_variables(function, used):
                 uses.setdefault(local.variable, {})[function] = local
     return uses
 

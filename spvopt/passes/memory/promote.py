@@ -145,7 +145,7 @@ class _Promotion:
             for access in local.accesses:
                 if access.op == Op.Store:
                     access.remove()
-                elif access.decorations:
+                else:
                     access.replace_with(resolve(access))
 
     def _place_phis(self) -> None:

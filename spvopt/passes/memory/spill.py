@@ -34,8 +34,13 @@ class Spill:
     """
 
     def __init__(
-        self, module: Module, function: Function, is_cut: Callable[[Block, Block], bool]
+        self,
+        module: Module,
+        function: Function,
+        is_cut: Callable[[Block, Block], bool],
+        homes: set[Block] | None = None,
     ) -> None:
+        self.homes = homes  # if given, only values from these blocks are asked about
         self.module = module
         self.function = function
         self.is_cut = is_cut
@@ -55,13 +60,23 @@ class Spill:
 
     def _needs_reload(self, value: Instruction, block: Block) -> bool:
         home = value.block
-        return home is not None and home is not block and self.is_cut(home, block)
+        if home is None or home is block or (self.homes is not None and home not in self.homes):
+            return False
+        return self.is_cut(home, block)
+
+    def _uses_cut_value(self, block: Block) -> bool:
+        for inst in block.body:
+            for arg in inst.args:
+                if self._needs_reload(arg, block):
+                    return True
+        return False
 
     def _reload_in(self, block: Block) -> None:
         builder = Builder(self.module, block)
-        for inst in builder.rebuild():
-            self._reload_args(inst, builder)
-            builder.keep(inst)
+        if self._uses_cut_value(block):
+            for inst in builder.rebuild():
+                self._reload_args(inst, builder)
+                builder.keep(inst)
         self._reload_args(block.terminator, builder)
         for phi in block.phis:
             for at in range(0, len(phi.args), 2):

@@ -100,7 +100,7 @@ def _split(module: Module, function: Function, chosen: list[Local]) -> list[Inst
         for chain in chains:
             part = members[scalar_value(chain.args[1])]
             if len(chain.args) == 2:
-                chain.forward = part
+                chain.replace_with(part)
             else:
                 chain.args = [part, *chain.args[2:]]
         for access in whole:
