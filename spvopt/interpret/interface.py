@@ -24,8 +24,7 @@ _SECOND_INDEX: Final = 1 << 39  # of dual-source blending
 _PATCH: Final = 1 << 38
 _COMPONENTS: Final = 4
 
-_PER_NAME: Final = 1 << 120
-_VERTEX: Final = (
+_PER_VERTEX: Final = (
     (ExecutionModel.TessellationControl, StorageClass.Input),
     (ExecutionModel.TessellationControl, StorageClass.Output),
     (ExecutionModel.TessellationEvaluation, StorageClass.Input),
