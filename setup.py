@@ -15,7 +15,7 @@ from setuptools.errors import PlatformError
 HOT = """
     spec/{__init__,layout,classes,strings,environments} ir/* binary/* evaluate/* analysis/*
     validate/* rules/* passes/* passes/{calls,memory,values,dead,control}/*
-    passes/loops/{__init__,unroll,invariants,induction} passes/tidy/{__init__,constants}
+    passes/loops/{__init__,unroll,invariants,induction,iterations} passes/tidy/{__init__,constants}
     passes/specialization/{__init__,fold} passes/levels/{__init__,engines,steps}
     driver/{__init__,files,flags,manager,options,request,run} cli/{files,main,packages,commands/__init__}
 """

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from spvopt.analysis.flow import back_edge_block, contains
+from spvopt.analysis.loops import exit_tests
 from spvopt.evaluate.operations import can_evaluate, evaluate
 from spvopt.ir.constants import Value, value_of
 from spvopt.ir.core import Block, Instruction
@@ -29,25 +30,14 @@ class ExitTest:
 
 
 def find_exit_test(loop: Block, permissions: Permissions, most_passes: int) -> ExitTest | None:
-    latch, merge = back_edge_block(loop), loop.merge_block()
+    latch = back_edge_block(loop)
     if latch is None or not latch.reachable or len(loop.predecessors) != 2:
         return None
-    block: Block | None = latch
-    while block is not None and block.index >= loop.index:
-        if block.terminator.op == Op.BranchConditional and (block is loop or block.loop is loop):
-            exits = [_leads_to(target, merge) for target in block.targets()]
-            if exits[0] != exits[1] and (block is loop or not block.is_loop_header()):
-                test = _simulate(loop, latch, block, exits[0], permissions, most_passes)
-                if test is not None:
-                    return test
-        block = block.dominator
+    for block, leaves_on in exit_tests(loop):
+        test = _simulate(loop, latch, block, leaves_on, permissions, most_passes)
+        if test is not None:
+            return test
     return None
-
-
-def _leads_to(block: Block, merge: Block | None) -> bool:
-    return block is merge or (
-        block.terminator.op == Op.Branch and block.terminator.args[0] is merge
-    )
 
 
 def _simulate(

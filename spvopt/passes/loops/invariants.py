@@ -35,7 +35,7 @@ def hoist_invariants(function: Function, context: Context, add_blocks: bool) -> 
                 hoisted.setdefault(target, []).append(inst)
         block.body = kept
     for loop, instructions in hoisted.items():
-        preheader = _preheader(loop) or _add_preheader(function, loop)
+        preheader = _preheader(loop) or add_preheader(function, loop)
         for inst in instructions:
             preheader.append(inst)
     return bool(hoisted)
@@ -84,16 +84,17 @@ def _preheader(loop: Block) -> Block | None:
     return entry if plain and len(loop.predecessors) == 2 else None
 
 
-def _add_preheader(function: Function, loop: Block) -> Block:
+def add_preheader(function: Function, loop: Block) -> Block:
+    """A new block whose plain branch is the only way into a loop."""
     latch = back_edge_block(loop)
     preheader = funnel(
         function, [source for source in loop.predecessors if source is not latch], loop
     )
     # The header may also be the merge block or continue target of a construct before it.
-    owner = loop.dominator
-    while owner is not None:
-        if owner.merge is not None and loop in owner.merge.args:
+    before = loop.dominator
+    while before is not None and before is not loop.header and before.header is not loop.header:
+        before = before.dominator
+    for owner in (before, loop.header):
+        if owner is not None and owner.merge is not None:
             owner.merge.args = [preheader if arg is loop else arg for arg in owner.merge.args]
-            break
-        owner = owner.dominator
     return preheader

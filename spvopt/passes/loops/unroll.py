@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Final, cast
+from typing import Final
 
-from spvopt.analysis.flow import back_edge_block, contains, flow_of
+from spvopt.analysis.flow import contains, flow_of
 from spvopt.analysis.locals import path_of
-from spvopt.ir.clone import Cloner
-from spvopt.ir.core import Block, Function, Instruction
+from spvopt.analysis.loops import Loop
+from spvopt.ir.core import Block, Function
 from spvopt.ir.module import Module
 from spvopt.ir.types import holds_handle, pointee_of
 from spvopt.passes.context import Context
 from spvopt.passes.control.branches import eliminate_dead_branches
-from spvopt.passes.control.edges import incoming, jump, redirect
-from spvopt.passes.control.once import falls_into_continue, open_single_run
 from spvopt.passes.loops.induction import ExitTest, find_exit_test
+from spvopt.passes.loops.iterations import Iterations, can_lay_out, has_continue, remove_loop
 from spvopt.passes.memory.spill import Spill
 from spvopt.rules.images import has_image_operands
 from spvopt.spec.classes import is_access_chain, is_constant
@@ -33,15 +32,10 @@ _DEEPEST_NEST: Final = 16
 
 
 class _Plan:
-    def __init__(self, loop: Block, blocks: list[Block], test: ExitTest) -> None:
+    def __init__(self, loop: Loop, test: ExitTest) -> None:
         self.loop = loop
-        self.blocks = blocks
         self.test = test
-        self.entry = loop.predecessors[0]
-        self.latch = cast(Block, back_edge_block(loop))
-        self.merge = cast(Block, loop.merge_block())
-        self.again = cast(Block, loop.continue_block())
-        self.has_continue = self.again is not loop and not falls_into_continue(loop)
+        self.has_continue = has_continue(loop)
 
 
 def unroll_loops(function: Function, context: Context, which: int = MARKED) -> bool:
@@ -64,9 +58,7 @@ def unroll_loops(function: Function, context: Context, which: int = MARKED) -> b
             )
             if plan is None:
                 continue
-            growth = plan.test.passes * sum(
-                [len(block.instructions()) + 1 for block in plan.blocks]
-            )
+            growth = plan.test.passes * plan.loop.size()
             if growth > budget:
                 context.warn(
                     f"a loop stays: unrolling would add over {UNROLLING_BUDGET:,} instructions"
@@ -74,7 +66,7 @@ def unroll_loops(function: Function, context: Context, which: int = MARKED) -> b
                 continue
             budget -= growth
             plans[loop] = plan
-            end = plan.merge.index + 1  # the merge block may be the next loop's way in
+            end = plan.loop.merge.index + 1  # the merge block may be the next loop's way in
         if not plans:
             return nesting > 0
         _unroll_all(function, context, plans)
@@ -92,13 +84,9 @@ def _plan(function: Function, loop: Block, context: Context, which: int) -> _Pla
     test = find_exit_test(loop, context.permissions, most)
     if test is None:
         return None
-    plan = _Plan(loop, blocks, test)
-    if len(loop.successors) > 1 and plan.merge not in loop.successors:
+    plan = _Plan(Loop(flow_of(function), loop), test)
+    if not can_lay_out(plan.loop):
         return None
-    # Each `continue` becomes a break from a switch, so it must not be inside another.
-    for source in plan.again.predecessors if plan.has_continue else []:
-        if source is not loop and source.breakable is not loop:
-            return None
     if marked and (which & MARKED or (which & ILLEGAL and _picks_resources(plan))):
         return plan
     return plan if which & SHRINKING and _shrinks(plan) else None
@@ -110,7 +98,7 @@ def _most_passes_to_shrink(blocks: list[Block]) -> int:
 
 
 def _picks_resources(plan: _Plan) -> bool:
-    for block in plan.blocks:
+    for block in plan.loop.blocks:
         for inst in block.body:
             if is_access_chain(inst.op) and any(index.block is not None for index in inst.args[1:]):
                 if holds_handle(pointee_of(path_of(inst)[0].type)):
@@ -126,12 +114,16 @@ def _shrinks(plan: _Plan) -> bool:
     """Counts the instructions that stay once the counters are constants."""
     known = set(plan.test.counters)
     rolled = before_test = after_test = 0
-    for block in plan.blocks:
+    for block in plan.loop.blocks:
         rolled += len(block.phis) + len(block.body) + 2 + (block.merge is not None)
         staying = 0
-        if block is not plan.loop and block is not plan.test.block and len(block.successors) > 1:
+        if (
+            block is not plan.loop.header
+            and block is not plan.test.block
+            and len(block.successors) > 1
+        ):
             staying = 3
-        if block is not plan.loop and (block.header is not plan.loop or block.phis):
+        if block is not plan.loop.header and (block.header is not plan.loop.header or block.phis):
             staying += 2 + len(block.phis)
         for inst in block.body:
             fixed = all(arg in known or is_constant(arg.op) for arg in inst.args)
@@ -149,7 +141,7 @@ def _shrinks(plan: _Plan) -> bool:
 
 def _unroll_all(function: Function, context: Context, plans: dict[Block, _Plan]) -> None:
     module = context.module
-    loop_of = {block: loop for loop, plan in plans.items() for block in plan.blocks}
+    loop_of = {block: loop for loop, plan in plans.items() for block in plan.loop.blocks}
     spill = Spill(
         module, function, lambda home, use: not contains(loop_of[home], use), set(loop_of)
     )
@@ -162,41 +154,9 @@ def _unroll_all(function: Function, context: Context, plans: dict[Block, _Plan])
 
 
 def _unroll(module: Module, function: Function, plan: _Plan) -> None:
-    """The copies run inside a loop that never repeats, so breaks keep their target."""
-    loop, merge = plan.loop, plan.merge
-    outer, never = function.new_block(), function.new_block()
-    outer.set_merge(Op.LoopMerge, [merge, never])
-    jump(never, outer)
-    redirect(plan.entry, loop, outer)
-    inside = set(plan.blocks)
-    leaving = [(phi, phi.args.copy()) for phi in merge.phis]
-    carried = [incoming(phi, plan.entry) for phi in loop.phis]
-    start = function.new_block()
-    outer.end_with(Op.Branch, [start])
-    for iteration in range(plan.test.passes + 1):
-        cloner = Cloner()
-        cloner.copies.update(zip(loop.phis, carried, strict=True))
-        function.blocks += cloner.blocks(plan.blocks)
-        header, following = cloner.get_block(loop), function.new_block()
-        header.merge = None
-        redirect(cloner.get_block(plan.latch), header, following)
-        if plan.has_continue:
-            open_single_run(module, start, header, cloner.get_block(plan.again))
-        else:
-            jump(start, header)
-        leaves = iteration == plan.test.passes
-        decision = module.constants.boolean(leaves == plan.test.leaves_on)
-        cloner.get_block(plan.test.block).terminator.args[0] = decision
-        for phi, args in leaving:
-            for at in range(0, len(args), 2):
-                if args[at + 1] in inside:
-                    phi.args += [cloner.get(args[at]), cloner.get(args[at + 1])]
-        # All at once, since one may take another's old value.
-        carried = [cloner.get(incoming(phi, plan.latch)) for phi in loop.phis]
-        start = following
-    start.end_with(Op.Unreachable, [])
-    for block in plan.blocks:
-        gone: list[Instruction] = block.phis + block.body
-        for inst in gone:
-            inst.remove()
-        block.remove()
+    row, test = Iterations(module, function, plan.loop, plan.has_continue), plan.test
+    row.open_single_run()
+    for iteration in range(test.passes + 1):
+        row.decide(row.append(), test.block, (iteration == test.passes) == test.leaves_on)
+    row.end.end_with(Op.Unreachable, [])
+    remove_loop(plan.loop)
