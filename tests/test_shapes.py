@@ -20,6 +20,7 @@ def test_each_shape_is_valid_and_keeps_its_work(name):
     assert spirv_val(large, "--target-env", "vulkan1.1") == ""
 
 
+@pytest.mark.filterwarnings("ignore:a call stays")
 @pytest.mark.parametrize("level", ["-O", "-Os"])
 @pytest.mark.parametrize(("name", "size"), [("nesting", 1023), ("chain", 5000)])
 def test_depth_needs_no_stack(name, size, level):
