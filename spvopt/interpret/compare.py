@@ -36,6 +36,7 @@ DIFFERENT: Final = 1
 NO_VERDICT: Final = 2
 
 DEFAULT_RUNS: Final = 32
+_TELLING_RUNS: Final = 8
 _MOST_RUNS: Final = 256
 _STEP_BUDGET: Final = 1_000_000  # without a number of runs, none starts after this many steps
 _ATTEMPTS_PER_RUN: Final = 4
@@ -172,6 +173,7 @@ class _Comparison:
         )
         self.longest = 0  # the steps of the first module's longest run so far
         self.values = 0  # defined ones that were compared
+        self.telling = 0  # runs in which the first module wrote mostly defined values
         self.doubt = ""  # a reason why agreement elsewhere is not enough
 
     def verdict(self) -> Verdict:
@@ -220,8 +222,8 @@ class _Comparison:
         return Verdict(SAME, message, None, runs, self.first.reached())
 
     def _is_enough(self, runs: int) -> bool:
-        """A small module gets more runs while some of its blocks are unreached."""
-        if runs < DEFAULT_RUNS:
+        """There are more runs while few say much, or if the module is small and not all reached."""
+        if runs < DEFAULT_RUNS or self.telling < _TELLING_RUNS:
             return self.first.steps > _STEP_BUDGET
         return self.first.steps > _STEP_BUDGET // 20 or self.first.reached() == 1.0
 
@@ -279,11 +281,15 @@ class _Comparison:
 
     def _value_mismatch(self, first: Execution, second: Execution) -> Mismatch | None:
         suspects = []
+        defined = undefined = 0
         for place in written_places(first, second):
             one, other = place.bits_in(first), place.bits_in(second)
-            self.values += one != UNDEFINED
+            defined += one != UNDEFINED
+            undefined += one == UNDEFINED
             if not agree(place.scalar, one, other, self.settings.strict_float):
                 suspects.append((place, one, other))
+        self.values += defined
+        self.telling += defined > undefined
         variants = self._variants(first, second)
         while suspects:
             run, variant = next(variants, (None, None))

@@ -16,6 +16,8 @@ SIGNED_FLOATS: Final = 1
 WITH_CONSTANTS: Final = 2
 WILD: Final = 3
 _STYLES: Final = (MILD, WITH_CONSTANTS, SIGNED_FLOATS, WILD, MILD, WITH_CONSTANTS, WILD)
+# Mild floats take turns as colours, scales, small adjustments, factors near one, and sizes.
+_MILD_RANGES: Final = ((0.05, 1.0), (1.0, 3.0), (0.02, 0.25), (0.9, 1.1), (2.0, 200.0))
 _FLOAT_EDGES: Final = (0.0, 0.0, 1.0, -1.0, 0.5, 2.0, 0.001, 100.0, -100.0, 255.0)
 
 
@@ -105,7 +107,9 @@ class Inputs:
             return rng.choice((-1, -2, top, top - 1, top + 1, 255, width, rng.getrandbits(width)))
         if self.style >= WITH_CONSTANTS and chance < 0.6:
             return rng.choice(self._integers) + rng.choice((0, 0, 0, 1, -1))
-        return rng.randrange(4 if self.style == MILD else 8)
+        if self.style != MILD:
+            return rng.randrange(8)
+        return rng.randrange(self.seed % 3 == 1, 4)  # at times without zeros: counts and divisors
 
     def _float(self, width: int) -> int:
         rng, chance = self._random, self._random.random()
@@ -118,7 +122,7 @@ class Inputs:
         elif self.style >= WITH_CONSTANTS and chance < 0.55:
             value = rng.choice(self._floats) * rng.choice((1.0, 1.0, 0.9, 1.1))
         elif self.style == MILD:
-            value = rng.uniform(0.05, 1.0)
+            value = rng.uniform(*_MILD_RANGES[self.seed % len(_MILD_RANGES)])
         else:
             value = rng.uniform(-1.0, 1.0) * rng.choice((1.0, 1.0, 2.0, 8.0))
         return from_float(value, width)
