@@ -20,8 +20,14 @@ _ALWAYS_WORTH_A_ROUND: Final = 2000  # instructions
 
 
 class Manager:
-    def __init__(self, context: Context, observers: Sequence[Observer] = ()) -> None:
+    def __init__(
+        self,
+        context: Context,
+        observers: Sequence[Observer] = (),
+        functions: list[Function] | None = None,
+    ) -> None:
         self.context = context
+        self.functions = functions  # the only ones that steps on single functions may change
         self.observers = observers
         # For each function, the steps that have found nothing to do since it last changed.
         self._idle: dict[Function, set[Step]] = {}
@@ -89,7 +95,7 @@ class Manager:
             self._idle.clear()
             return True
         changed = False
-        for function in context.module.bodies():
+        for function in self.functions or context.module.bodies():
             idle = self._idle.setdefault(function, set())
             if step in idle:
                 continue
