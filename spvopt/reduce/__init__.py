@@ -1,0 +1,1 @@
+"""Shrinking a module for as long as a test finds it interesting."""
