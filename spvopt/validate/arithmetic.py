@@ -177,6 +177,21 @@ def _generic_cast(facts: Facts, inst: Instruction) -> None:
         require(generic.args[0] is specific.args[0], inst, "both must point to the same type")
 
 
+def _derivative(facts: Facts, inst: Instruction) -> None:
+    takes_halves = "SPV_AMD_gpu_shader_half_float" in facts.extensions
+    bits = width(inst.type)
+    require(bits == 32 or (bits == 16 and takes_halves), inst, "the floats must have 32 bits")
+
+
+def _integer_dot(facts: Facts, inst: Instruction) -> None:
+    type = inst.args[0].type
+    if has(type, traits.SCALAR):
+        is_packed = width(type) == 32 and bool(inst.literals)
+        require(is_packed, inst, "scalar operands must have 32 bits and a packed format")
+    else:
+        require(width(inst.type) >= width(type), inst, "the result is narrower than the operands")
+
+
 def _bit_operation(facts: Facts, inst: Instruction) -> None:
     if facts.vulkan and not facts.options.allow_vulkan_32_bit_bitwise:
         require(width(inst.args[0].type) == 32, inst, "in Vulkan, the base must have 32 bits")
@@ -195,6 +210,8 @@ CHECKS: Final[dict[int, Check]] = by_opcode(
     (_reserved, [Glsl.IMix, Op.ImageSparseSampleProjImplicitLod]),
     (_reserved, [Op.ImageSparseSampleProjExplicitLod, Op.ImageSparseSampleProjDrefImplicitLod]),
     (_reserved, [Op.ImageSparseSampleProjDrefExplicitLod]),
+    (_derivative, list(range(Op.DPdx, Op.FwidthCoarse + 1))),
+    (_integer_dot, list(range(Op.SDot, Op.SUDotAccSat + 1))),
     (_select, [Op.Select]),
     (_float_conversion, [Op.FConvert]),
     (_bitcast, [Op.Bitcast]),

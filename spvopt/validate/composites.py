@@ -65,12 +65,20 @@ def require_computable(facts: Facts, inst: Instruction, type: Instruction) -> No
         raise Violation(inst, rule, type)
 
 
-def _check_members(inst: Instruction) -> None:
+def _check_members(facts: Facts, inst: Instruction) -> None:
     """One operand for each member of the result type."""
     type, args = inst.type, inst.args
-    is_sized = is_composite(type) and type.op != Op.TypeRuntimeArray
-    require(is_sized, inst, "the result type, {}, is not a composite", type)
+    is_constructed = inst.op == Op.CompositeConstruct
+    if type.op == Op.TypeRuntimeArray:
+        require(not is_constructed and not facts.strict, inst, "{} has no length", type)
+        return
+    require(is_composite(type), inst, "the result type, {}, is not a composite", type)
     size = 1 if has(type, traits.COOPERATIVE) else _size(type)
+    if type.op == Op.TypeArray and not facts.strict:
+        if is_constructed and size == UNKNOWN:
+            return
+        if not is_constructed and traits.width(type.args[1].type) != 32:
+            size = UNKNOWN
     if not may_equal(size, len(args)):
         raise Violation(inst, f"{{}} needs {size} constituents, not {len(args)}", type)
     for index in range(len(args)):
@@ -78,9 +86,11 @@ def _check_members(inst: Instruction) -> None:
         require(args[index].type is member, inst, "{} is not of its member's type", args[index])
 
 
-def _check_replicated(inst: Instruction) -> None:
+def _check_replicated(facts: Facts, inst: Instruction) -> None:
     type, value = inst.type, inst.args[0]
     require(is_composite(type), inst, "the result type, {}, is not a composite", type)
+    if type.op == Op.TypeRuntimeArray and not facts.strict:
+        return
     for member in type.args if type.op == Op.TypeStruct else type.args[:1]:
         require(value.type is member, inst, "{} is not of the members' type", value)
 
@@ -108,9 +118,9 @@ def _composite_constant(facts: Facts, inst: Instruction) -> None:
     if inst.type.op == Op.TypeTensorARM:
         return
     if inst.op in (Op.ConstantComposite, Op.SpecConstantComposite):
-        _check_members(inst)
+        _check_members(facts, inst)
     else:
-        _check_replicated(inst)
+        _check_replicated(facts, inst)
     require_computable(facts, inst, inst.type)
 
 
@@ -147,7 +157,7 @@ def specialized_operation(facts: Facts, inst: Instruction) -> Instruction:
 def _construct(facts: Facts, inst: Instruction) -> None:
     type = inst.type
     if inst.op == Op.CompositeConstructReplicateEXT:
-        _check_replicated(inst)
+        _check_replicated(facts, inst)
     elif has(type, traits.VECTOR):
         rule = "a vector needs at least two constituents"
         require(len(inst.args) > 1 or type.op == Op.TypeVectorIdEXT, inst, rule)
@@ -162,7 +172,7 @@ def _construct(facts: Facts, inst: Instruction) -> None:
         if not may_equal(total, lanes(type)):
             raise Violation(inst, f"{{}} needs {lanes(type)} components, not {total}", type)
     else:
-        _check_members(inst)
+        _check_members(facts, inst)
     require_computable(facts, inst, type)
 
 
@@ -172,7 +182,7 @@ def _indexed_type(inst: Instruction, type: Instruction) -> Instruction:
     for index in inst.literals:
         require(is_composite(type), inst, "there are too many indexes: {} has no members", type)
         size = _size(type)
-        if size != UNKNOWN and index >= size:
+        if size != UNKNOWN and index >= size and type.op != Op.TypeVectorIdEXT:
             raise Violation(inst, f"index {index} is outside {{}}, which has {size} members", type)
         type = type.args[index if type.op == Op.TypeStruct else 0]
     return type
@@ -195,11 +205,11 @@ def _insert(facts: Facts, inst: Instruction) -> None:
 def _shuffle(facts: Facts, inst: Instruction) -> None:
     rule = "there must be an index for each component of the result"
     require(may_equal(len(inst.literals), lanes(inst.type)), inst, rule)
-    first, second = lanes(inst.args[0].type), lanes(inst.args[1].type)
-    for index in inst.literals:
-        if index >= first + second and index != _UNDEFINED_COMPONENT:
-            rule = f"index {index} is outside the two vectors"
-            require(UNKNOWN in (first, second), inst, rule)
+    first, second = inst.args[0].type, inst.args[1].type
+    if first.op == second.op == Op.TypeVector:
+        for index in inst.literals:
+            if index >= lanes(first) + lanes(second) and index != _UNDEFINED_COMPONENT:
+                raise Violation(inst, f"index {index} is outside the two vectors")
     require_computable(facts, inst, inst.type)
 
 
@@ -250,7 +260,7 @@ CHECKS: Final[dict[int, Check]] = by_opcode(
     (_composite_constant, [Op.ConstantComposite, Op.ConstantCompositeReplicateEXT]),
     (_composite_constant, [Op.SpecConstantComposite, Op.SpecConstantCompositeReplicateEXT]),
     (_null, [Op.ConstantNull]),
-    (_undefined, [Op.Undef]),
+    (_undefined, [Op.Undef, Op.PoisonKHR]),
     (_construct, [Op.CompositeConstruct, Op.CompositeConstructReplicateEXT]),
     (_extract, [Op.CompositeExtract]),
     (_insert, [Op.CompositeInsert]),

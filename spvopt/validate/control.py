@@ -8,15 +8,13 @@ look at each edge therefore decides everything, however deep the nesting.
 
 from __future__ import annotations
 
-from typing import Final, cast
+from typing import cast
 
 from spvopt.analysis.dominators import reverse_postorder
 from spvopt.analysis.flow import flow_of
 from spvopt.ir.core import Block, Function, Instruction
 from spvopt.spec.opcodes import Op
-from spvopt.validate.facts import Facts, Violation, require
-
-MAX_NESTING: Final = 1023
+from spvopt.validate.facts import Facts, Violation, require, require_at_most
 
 
 def check_control_flow(facts: Facts, function: Function) -> None:
@@ -40,7 +38,7 @@ def check_control_flow(facts: Facts, function: Function) -> None:
         if dominator is not None and dominator.serial > block.serial:
             raise Violation(block, "a block must come after its dominator, {}", dominator)
     if facts.shader and len(blocks) + len(headers) > 1:
-        _Structure(order, headers).check()
+        _Structure(order, headers, facts.options.max_control_flow_nesting_depth).check()
         if len(order) < len(blocks):
             _check_stranded([block for block in blocks if block.index < 0])
 
@@ -67,7 +65,10 @@ class _Construct:
 
 
 class _Structure:
-    def __init__(self, order: list[Block], headers: dict[Instruction, Block]) -> None:
+    def __init__(
+        self, order: list[Block], headers: dict[Instruction, Block], max_depth: int
+    ) -> None:
+        self.max_depth = max_depth
         self.order = order
         self.headers = headers  # by merge block
         # By index, the construct that a block is in. A header is outside its own.
@@ -119,8 +120,7 @@ class _Structure:
 
     def _open(self, header: Block, merge: Instruction, outer: _Construct) -> _Construct:
         construct = self.opened[header] = _Construct(header, outer, False)
-        if construct.depth > MAX_NESTING:
-            raise Violation(merge, f"control flow can nest at most {MAX_NESTING} deep")
+        require_at_most(self.max_depth, construct.depth, merge, "levels of control flow")
         end = cast(Block, merge.args[0])
         rule = "a header must dominate its merge block, {}, and share a construct with it"
         require(end.index > header.index and end.header is header.header, merge, rule, end)

@@ -6,11 +6,11 @@ from typing import Final
 
 from spvopt.ir.core import Instruction
 from spvopt.ir.debug import debug_kind, is_non_semantic
-from spvopt.spec.classes import is_any_constant
 from spvopt.spec.opcodes import Debug, Op
 from spvopt.spec.strings import pack_string
 from spvopt.validate import traits
 from spvopt.validate.facts import Violation, require
+from spvopt.validate.signatures import rows_by_number
 from spvopt.validate.traits import is_32_bit_scalar
 
 # An operand is `#`, a number, which the OpenCL set writes as a literal; or `any`; or choices
@@ -20,19 +20,20 @@ _TABLE: Final = """
 CompilationUnit: # # Source #
 Source: OpString OpString?
 SourceContinued: OpString
-TypeBasic: OpString OpConstant|InfoNone # +# +#?
+TypeBasic: OpString OpConstant # +# +#?
 TypePointer: type # #
 TypeQualifier: type #
-TypeArray: type any*
+TypeArray: type length*
 TypeVector: TypeBasic #
 TypeMatrix: TypeVector # any
 Typedef: OpString type Source # # scope
 TypeFunction: # type|OpTypeVoid type*
-TypeEnum: OpString type|InfoNone Source # # scope any # any*
-TypeComposite: OpString # Source # # scope OpString OpConstant|InfoNone # member*
+TypeEnum: OpString type Source # # scope any #
+TypeComposite: OpString +any Source # # scope OpString OpConstant|InfoNone # member*
 TypeMember: OpString type Source # # -TypeComposite OpConstant OpConstant # OpConstant?
-TypeTemplate: TypeComposite|Function any*
-TypeTemplateParameter: OpString type|InfoNone OpConstant|InfoNone Source # #
+TypeInheritance: -TypeComposite -TypeComposite
+TypeTemplate: TypeComposite|Function TypeTemplateParameter|TypeTemplateTemplateParameter*
+TypeTemplateParameter: OpString type OpConstant|InfoNone Source # #
 GlobalVariable: OpString type Source # # scope OpString any # TypeMember?
 FunctionDeclaration: OpString TypeFunction Source # # scope OpString #
 Function: OpString TypeFunction Source # # scope OpString # # -OpFunction|InfoNone
@@ -56,15 +57,13 @@ EntryPoint: Function CompilationUnit OpString OpString
 _FAMILIES: Final = {
     "scope": "CompilationUnit|Function|LexicalBlock|TypeComposite",
     "member": "TypeMember|Function|FunctionDeclaration|TypeInheritance|TypeComposite",
+    "length": "OpConstant|OpSpecConstant|OpSpecConstantOp|LocalVariable|GlobalVariable",
     "type": "TypeBasic|TypePointer|TypeQualifier|TypeArray|TypeVector|Typedef|TypeFunction|"
     "TypeEnum|TypeComposite|TypeMember|TypeInheritance|TypePtrToMember|TypeTemplate|TypeMatrix|"
     "TypeTemplateParameter|TypeTemplateTemplateParameter|TypeVectorIdEXT|"
-    "TypeCooperativeMatrixKHR",
+    "TypeCooperativeMatrixKHR|InfoNone",
 }
-_ROWS: Final[dict[int, str]] = {
-    getattr(Debug, row.partition(":")[0]): row.partition(":")[2]
-    for row in _TABLE.replace("\n ", "").strip().splitlines()
-}
+_ROWS: Final = rows_by_number(_TABLE, Debug)
 _FIRST_SET: Final = pack_string("DebugInfo")
 
 
@@ -87,7 +86,7 @@ class _Operand:
 
     def admits(self, arg: Instruction) -> bool:
         if self.is_number:
-            return is_any_constant(arg.op) and is_32_bit_scalar(arg.type, traits.UNSIGNED)
+            return arg.op == Op.Constant and is_32_bit_scalar(arg.type, traits.UNSIGNED)
         return self.is_free or arg.op in self.opcodes or debug_kind(arg) in self.kinds
 
     def text(self) -> str:
@@ -137,3 +136,6 @@ def check_debug_instruction(inst: Instruction) -> None:
             if not operand.admits(args[at]):
                 raise Violation(inst, "{} must be " + operand.text(), args[at])
             at += 1
+    if kind == Debug.Line:
+        ordered = args[2].literals <= args[3].literals
+        require(ordered, inst, "the last line cannot come before the first")

@@ -62,10 +62,9 @@ _NEVER_ON_MEMBERS: Final = (
     Decoration.NoSignedWrap, Decoration.NoUnsignedWrap, Decoration.NonUniform,
     Decoration.RestrictPointer, Decoration.AliasedPointer, Decoration.CounterBuffer,
 )  # fmt: skip
-_REPEATABLE: Final = (
-    Decoration.UserSemantic, Decoration.FuncParamAttr, Decoration.CacheControlLoadINTEL,
-    Decoration.CacheControlStoreINTEL, Decoration.ArrayStrideIdEXT, Decoration.OffsetIdEXT,
-)  # fmt: skip
+_REPEATABLE: Final = (Decoration.UserSemantic, Decoration.UserTypeGOOGLE, Decoration.FuncParamAttr)
+# What spirv-val holds to its kind of target even when it comes through a group.
+_CHECKED_IN_GROUPS: Final = (Decoration.Block, Decoration.Location, Decoration.Component)
 _CONTRADICTS: Final = {
     Decoration.Block: Decoration.BufferBlock,
     Decoration.RowMajor: Decoration.ColMajor,
@@ -82,6 +81,15 @@ def decoration_error(inst: Instruction, kind: int, rule: str, subject: Instructi
     return Violation(inst, f"{enumerant_name('Decoration', kind)} {rule}", subject)
 
 
+def member_values(struct: Instruction, kind: int) -> dict[int, int]:
+    """For each member with this decoration, its first literal, or 0."""
+    return {
+        decoration.member: decoration.literals[0] if decoration.literals else 0
+        for decoration in struct.decorations
+        if decoration.kind == kind and 0 <= decoration.member < len(struct.args)
+    }
+
+
 def _require_member(inst: Instruction, struct: Instruction, member: int) -> None:
     require(struct.op == Op.TypeStruct, inst, "{} is not a struct type", struct)
     if member >= len(struct.args):
@@ -95,6 +103,8 @@ def _member_name(facts: Facts, inst: Instruction) -> None:
 
 def _member_decoration(facts: Facts, inst: Instruction) -> None:
     struct, kind = inst.args[0], inst.literals[1]
+    if inst.op == Op.MemberDecorateString and not facts.strict:
+        return
     _require_member(inst, struct, inst.literals[0])
     if kind in _NEVER_ON_MEMBERS:
         raise decoration_error(inst, kind, "cannot decorate a member of {}", struct)
@@ -106,13 +116,16 @@ def _decoration(facts: Facts, inst: Instruction) -> None:
     if inst.op != Op.DecorateString and (inst.op == Op.DecorateId) != (len(inst.args) > 1):
         rule = "goes in OpDecorateId if it has id operands, and in OpDecorate if not"
         raise decoration_error(inst, kind, rule, target)
-    if target.op == Op.DecorationGroup:
-        return
+    if target.op != Op.DecorationGroup:
+        _check_target(inst, kind, target)
+    _check_together(facts, target)
+
+
+def _check_target(inst: Instruction, kind: int, target: Instruction) -> None:
     wanted = _TARGET_OF.get(kind, _ANY)
     if wanted != _ANY and not _is_target(target, wanted):
         rule = f"needs {_TARGET_TEXT[wanted]}, which {{}} is not"
         raise decoration_error(inst, kind, rule, target)
-    _check_together(facts, target)
 
 
 def _is_target(target: Instruction, wanted: int) -> bool:
@@ -130,6 +143,8 @@ def _is_target(target: Instruction, wanted: int) -> bool:
 
 
 def _group_decoration(facts: Facts, inst: Instruction) -> None:
+    group = inst.args[0]
+    require(group.serial < inst.serial, inst, "{} is used before its definition", group)
     for position, target in enumerate(inst.args[1:]):
         if inst.op == Op.GroupMemberDecorate:
             _require_member(inst, target, inst.literals[position])
@@ -145,10 +160,13 @@ def _check_together(facts: Facts, target: Instruction) -> None:
     for decoration in target.decorations:
         kind = decoration.kind
         key = (decoration.member + 1) << 16 | kind
-        if key in seen and kind not in _REPEATABLE and decoration.group is None:
+        is_direct = decoration.group is None
+        if key in seen and is_direct and not decoration.args and kind not in _REPEATABLE:
             raise decoration_error(target, kind, "is applied twice to {}", target)
         seen.add(key)
-        if decoration.member < 0:
+        if decoration.member < 0 and target.op != Op.DecorationGroup:
+            if not is_direct and (facts.strict or kind in _CHECKED_IN_GROUPS):
+                _check_target(target, kind, target)
             _check_meaning(facts, target, decoration)
         if facts.vulkan_memory and kind in (Decoration.Coherent, Decoration.Volatile):
             rule = "is on {}, but the Vulkan memory model does not have it"
@@ -169,12 +187,16 @@ def _check_meaning(facts: Facts, target: Instruction, decoration: Annotation) ->
             problem = "cannot decorate the type {}"
     elif kind == Decoration.BuiltIn:
         if decoration.literals[0] == BuiltIn.WorkgroupSize and facts.shader:
+            facts.has_workgroup_size = True
             problem = "" if is_any_constant(target.op) else "WorkgroupSize needs a constant, not {}"
         elif not is_variable(target) and decoration.group is None:
             problem = "needs a variable, which {} is not"
     elif kind in (Decoration.NoSignedWrap, Decoration.NoUnsignedWrap):
         if target.op not in _WRAPPING and target.op < GLSL_BASE:
             problem = "cannot decorate {}, which does not wrap"
+    elif kind == Decoration.FPRoundingMode:
+        if facts.shader and target.op != Op.FConvert:
+            problem = "needs an OpFConvert, which {} is not"
     elif kind in (Decoration.Uniform, Decoration.UniformId):
         if target.type.op in (Op.Nop, Op.TypeVoid):
             problem = "needs a value, which {} is not"
@@ -197,12 +219,14 @@ def _has_access_control(facts: Facts, variable: Instruction, kind: int) -> bool:
         if type.op == Op.TypeImage:
             return type.literals[SAMPLED] != 1
         return variable.op != Op.Variable or type.op == Op.TypeTensorARM
+    if storage in (StorageClass.Uniform, StorageClass.StorageBuffer) and variable.op == Op.Variable:
+        return has(traits.without_array(data_type(variable)), traits.BLOCK | traits.BUFFER_BLOCK)
     return storage not in (StorageClass.Input, StorageClass.Output, StorageClass.Workgroup)
 
 
 CHECKS: Final[dict[int, Check]] = by_opcode(
     (_member_name, [Op.MemberName]),
     (_decoration, [Op.Decorate, Op.DecorateId, Op.DecorateString]),
-    (_member_decoration, [Op.MemberDecorate, Op.MemberDecorateIdEXT]),
+    (_member_decoration, [Op.MemberDecorate, Op.MemberDecorateString, Op.MemberDecorateIdEXT]),
     (_group_decoration, [Op.GroupDecorate, Op.GroupMemberDecorate]),
 )

@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from spvopt.ir.core import NOTHING, Function, Instruction
-from spvopt.spec.enums import Capability, ExecutionMode, StorageClass
+from spvopt.spec.enums import Capability, StorageClass
 from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import Op
 from spvopt.validate import stages
-from spvopt.validate.facts import Facts, Violation, require
-from spvopt.validate.modes import check_modes
-from spvopt.validate.variables import is_variable
+from spvopt.validate.facts import Facts, Violation, require, require_at_most
+from spvopt.validate.modes import check_modes, missing_modes
+from spvopt.validate.traits import BLOCK, BUILT_INS, has
+from spvopt.validate.variables import data_type, is_variable
+
+_HIT: Final = stages.ANY_HIT | stages.CLOSEST_HIT
+_STAGES_OF_STORAGE: Final = {
+    StorageClass.RayPayloadKHR: stages.TRACING,
+    StorageClass.IncomingRayPayloadKHR: _HIT | stages.MISS,
+    StorageClass.HitAttributeKHR: _HIT | stages.INTERSECTION,
+    StorageClass.CallableDataKHR: stages.TRACING | stages.CALLABLE,
+    StorageClass.IncomingCallableDataKHR: stages.CALLABLE,
+    StorageClass.TaskPayloadWorkgroupEXT: stages.TASK_EXT | stages.MESH_EXT,
+}
 
 
 class EntryPoint:
@@ -54,6 +67,7 @@ def check_entry_points(facts: Facts) -> list[EntryPoint]:
             require(callee not in modes, function, "it calls the entry point {}", callee)
 
     variables = [inst for inst in module.globals if is_variable(inst)]
+    require_at_most(facts.options.max_global_variables, len(variables), NOTHING, "global variables")
     reaches = _reaches(facts, [entry.function for entry in entries], variables)
     for entry in entries:
         reach = reaches[entry.function]
@@ -73,12 +87,15 @@ def _entry_point(facts: Facts, inst: Instruction) -> EntryPoint:
         raise Violation(inst, "{} is not a function", function)
     entry = EntryPoint(inst, function, inst.args[at + 1 :])
     require(function.type.op == Op.TypeVoid, inst, "{} must return void", function)
-    takes_none = entry.stage == stages.KERNEL or not function.parameters
+    takes_none = entry.stage == stages.KERNEL or len(function.args[0].args) == 1
     require(takes_none, inst, "{} must have no parameters", function)
     listed: set[Instruction] = set()
     for variable in entry.interface:
         is_global = is_variable(variable) and variable.block is None
         require(is_global, inst, "{} is not a global variable", variable)
+        type = data_type(variable)
+        if has(type, BUILT_INS):
+            require(has(type, BLOCK), type, "a struct of built-ins must be a Block")
         if facts.version >= VERSION_1_4:
             require(variable not in listed, inst, "{} is listed twice", variable)
             listed.add(variable)
@@ -127,15 +144,12 @@ def _check_call_tree(facts: Facts, entry: EntryPoint, reach: _Reach) -> None:
         require(not reach.recursive, entry.inst, "Vulkan does not allow recursion")
     listed = set(entry.interface)
     for variable in entry.variables:
+        if not entry.stage & _STAGES_OF_STORAGE.get(variable.literals[0], stages.ALL):
+            raise Violation(entry.inst, "this stage lacks the storage class of {}", variable)
         if facts.version >= VERSION_1_4 or _is_input_or_output(variable):
             rule = "the entry point uses {}, but does not list it"
             require(variable in listed, entry.inst, rule, variable)
-    stage = entry.stage
-    if stage & stages.WORKGROUPS and not (
-        ExecutionMode.DerivativeGroupQuadsKHR in entry.modes
-        or ExecutionMode.DerivativeGroupLinearKHR in entry.modes
-    ):
-        stage |= stages.NO_DERIVATIVES
+    stage = entry.stage | missing_modes(entry.stage, entry.modes)
     if reach.barred & stage:
         raise _barred_instruction(facts, entry, stage)
 

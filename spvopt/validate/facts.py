@@ -28,6 +28,11 @@ def require(holds: bool, inst: Instruction, rule: str, subject: Instruction = NO
         raise Violation(inst, rule, subject)
 
 
+def require_at_most(limit: int, count: int, inst: Instruction, what: str) -> None:
+    if count > limit:
+        raise Violation(inst, f"there are {count} {what}, and the limit is {limit}")
+
+
 class StageLimit:
     """An instruction that some execution models may not run."""
 
@@ -66,12 +71,15 @@ class Facts:
         self.addressing = models[0][0]
         self.vulkan_memory = models[0][1] == MemoryModel.Vulkan
         self.has_logical_pointers = self.addressing in _LOGICAL
+        self.strict = options.strict
         self.before_legalization = options.before_hlsl_legalization
         self.relaxed_pointers = options.relax_logical_pointer or self.before_legalization
 
         self.usages: dict[Function, Usage] = {}
         self.unique_types: set[tuple[int, ...]] = set()
         self.forward_pointers: set[Instruction] = set()
+        self.has_stored_only_types = False
+        self.has_workgroup_size = False  # the built-in, which overrides LocalSize
         self.decorated: dict[Instruction, None] = {}
         self.uniform_pointers: set[Instruction] = set()  # into a Block
         self.struct_depths: dict[Instruction, int] = {}

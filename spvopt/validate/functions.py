@@ -10,12 +10,10 @@ from spvopt.spec.environments import VERSION_1_6
 from spvopt.spec.opcodes import Op
 from spvopt.validate import traits
 from spvopt.validate.composites import check_narrow_literals, types_match
-from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
+from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require, require_at_most
 from spvopt.validate.operands import require_value
 from spvopt.validate.traits import POINTER, has
 from spvopt.validate.variables import is_imported, is_variable, is_variable_pointer
-
-MAX_SWITCH_CASES: Final = 16383
 
 _PASSABLE: Final = (
     StorageClass.UniformConstant, StorageClass.Function, StorageClass.Private,
@@ -28,12 +26,15 @@ def check_function(facts: Facts, function: Function) -> None:
     require(signature.op == Op.TypeFunction, function, "{} is not a function type", signature)
     rule = "the result type must be the one that {} returns"
     require(signature.args[0] is function.type, function, rule, signature)
-    if len(function.parameters) >= len(signature.args):  # spirv-val lets it omit the last ones
+    omitted = len(signature.args) - 1 - len(function.parameters)
+    if omitted < 0 or (omitted and facts.strict):
         rule = f"{{}} has {len(signature.args) - 1} parameters, not {len(function.parameters)}"
         raise Violation(function, rule, signature)
     for index, parameter in enumerate(function.parameters):
         type = signature.args[index + 1]
         require(parameter.type is type, parameter, "the function's type asks for {}", type)
+    limit = facts.options.max_local_variables
+    require_at_most(limit, len(function.variables), function, "local variables")
     rule = "a function has either a body or the linkage type Import"
     require(bool(function.blocks) != is_imported(function), function, rule)
 
@@ -94,8 +95,7 @@ def _branch(facts: Facts, inst: Instruction) -> None:
     require_value(inst, chooser)
     require(chooser.serial < inst.serial, inst, "{} is used before its definition", chooser)
     if inst.op == Op.Switch:
-        if len(inst.args) - 2 > MAX_SWITCH_CASES:
-            raise Violation(inst, f"a switch can have at most {MAX_SWITCH_CASES} cases")
+        require_at_most(facts.options.max_switch_branches, len(inst.args) - 2, inst, "cases")
         check_narrow_literals(inst, chooser.type)
     else:
         require(len(inst.literals) in (0, 2), inst, "there must be two branch weights, or none")

@@ -115,8 +115,9 @@ def _access(facts: Facts, inst: Instruction) -> None:
         require(fields[SAMPLED] == 1, inst, "fetching needs an image with Sampled 1")
     else:
         require(not fields[MULTISAMPLED], inst, "a multisampled image cannot be sampled")
-        if not facts.kernel:
-            require_operand(inst, inst.args[1], pattern_of("number32*"))
+    if inst.literals and inst.literals[0] & (ImageOperands.SignExtend | ImageOperands.ZeroExtend):
+        is_sparse = inst.type.op == Op.TypeStruct
+        require(is_sparse or has(texel, traits.INT), inst, "only an integer texel can be extended")
     if access & _PROJECTIVE:
         flat = dim in (Dim.Dim1D, Dim.Dim2D, Dim.Dim3D, Dim.Rect) and not fields[ARRAYED]
         require(flat, inst, "projection needs a 1D, 2D, 3D or Rect image that is not arrayed")
@@ -158,7 +159,7 @@ def _check_operands(facts: Facts, inst: Instruction, access: int, image: Instruc
     offsets, levels = mask & _OFFSETS, mask & _LEVELS
     require(offsets & (offsets - 1) == 0, inst, "there can be only one kind of offset")
     require(levels & (levels - 1) == 0, inst, "Bias, Lod and Grad exclude each other")
-    if access & _EXPLICIT:
+    if access & _EXPLICIT and facts.strict:
         require(levels != 0, inst, "an explicit level of detail needs Lod or Grad")
     at = 3 if access & (_COMPARES | _GATHERS) or inst.op == Op.ImageWrite else 2
     pending = mask & _WITH_OPERAND

@@ -9,8 +9,8 @@ from spvopt.spec.enums import AddressingModel, Decoration, MemoryAccess, Storage
 from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import Op
 from spvopt.validate import stages, traits
-from spvopt.validate.composites import MAX_INDEXES, is_composite, types_match
-from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
+from spvopt.validate.composites import is_composite, types_match
+from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require, require_at_most
 from spvopt.validate.needs import require_version
 from spvopt.validate.operands import require_pointer, require_type
 from spvopt.validate.synchronization import check_memory_scope
@@ -57,11 +57,20 @@ _MAKE_VARIABLE: Final = (
     Op.ConstantNull, Op.Function,
 )  # fmt: skip
 _TAKE_VARIABLE: Final = (Op.ReturnValue, Op.PtrEqual, Op.PtrNotEqual, Op.PtrDiff)
-_TAKE_NEVER: Final = (Op.CompositeConstruct, Op.CompositeInsert, Op.Bitcast, Op.ConvertPtrToU)
+_TAKE_NEVER: Final = (
+    Op.CompositeConstruct,
+    Op.CompositeInsert,
+    Op.Bitcast,
+    Op.ConvertPtrToU,
+    Op.ConstantComposite,
+    Op.SpecConstantComposite,
+)
 
 
 def making_pointers(op: int) -> int:
-    return FREELY if op in _MAKE_FREELY else IF_VARIABLE if op in _MAKE_VARIABLE else NEVER
+    if op in _MAKE_FREELY or op in (Op.Undef, Op.ConstantFunctionPointerINTEL):
+        return FREELY
+    return IF_VARIABLE if op in _MAKE_VARIABLE else NEVER
 
 
 def taking_pointers(op: int) -> int:
@@ -85,9 +94,11 @@ def _check_accessible(facts: Facts, inst: Instruction, pointer: Instruction) -> 
     require_pointer(inst, pointer)
     op = pointer.op
     if op not in (Op.Variable, Op.AccessChain) and facts.addressing == AddressingModel.Logical:
-        may = making_pointers(op)
-        allowed = may == FREELY or (may == IF_VARIABLE and facts.variable_pointers)
-        require(allowed or facts.relaxed_pointers, inst, "{} is not a logical pointer", pointer)
+        varies = facts.variable_pointers or facts.relaxed_pointers
+        allowed = (
+            op in _MAKE_FREELY or (op in _MAKE_VARIABLE and varies) or facts.before_legalization
+        )
+        require(allowed, inst, "{} is not a logical pointer", pointer)
 
 
 def _load(facts: Facts, inst: Instruction) -> None:
@@ -104,7 +115,7 @@ def _load(facts: Facts, inst: Instruction) -> None:
 def _store(facts: Facts, inst: Instruction) -> None:
     pointer, value = inst.args[0], inst.args[1]
     _check_accessible(facts, inst, pointer)
-    require(value.type.op != Op.TypeVoid, inst, "{} is void", value)
+    require(value.type.op not in (Op.TypeVoid, Op.Nop), inst, "{} is not a value", value)
     if pointer.type.args and pointer.type.args[0] is not value.type:
         pointee = pointer.type.args[0]
         relaxed = facts.options.relax_struct_store and types_match(facts, pointee, value.type, True)
@@ -121,8 +132,6 @@ def _store(facts: Facts, inst: Instruction) -> None:
     if facts.vulkan and has(value.type, traits.HOLDS_OPAQUE) and not facts.before_legalization:
         bindless = "SPV_NV_bindless_texture" in facts.extensions
         require(bindless, inst, "in Vulkan, an image or a sampler cannot be stored")
-    if has(value.type, POINTER):
-        check_logical_pointer(facts, inst, value, IF_VARIABLE)
     _check_transfer(facts, inst, pointer, value.type)
 
 
@@ -205,8 +214,7 @@ def _access_chain(facts: Facts, inst: Instruction) -> None:
     if op != Op.AccessChain and op in _ELEMENT_CHAINS:
         _check_element(facts, inst, base, args[first])
         first += 1
-    if len(args) - first > MAX_INDEXES:
-        raise Violation(inst, f"there can be at most {MAX_INDEXES} indexes")
+    require_at_most(facts.options.max_access_chain_indexes, len(args) - first, inst, "indexes")
     for at in range(first, len(args)):
         type = _step(facts, inst, type, args[at])
     if typed:
@@ -233,6 +241,8 @@ def _step(facts: Facts, inst: Instruction, type: Instruction, index: Instruction
 def _check_element(
     facts: Facts, inst: Instruction, base: Instruction, element: Instruction
 ) -> None:
+    if inst.op == Op.InBoundsPtrAccessChain and not facts.strict:
+        return
     require(element.type.op == Op.TypeInt, inst, "the element {} is not an integer", element)
     if facts.addressing == AddressingModel.Logical and inst.op == Op.PtrAccessChain:
         rule = "stepping a logical pointer needs a VariablePointers capability"
@@ -264,6 +274,11 @@ def _compare_pointers(facts: Facts, inst: Instruction) -> None:
         require(first.literals[0] != StorageClass.PhysicalStorageBuffer, inst, rule)
 
 
+def _matrix_length(facts: Facts, inst: Instruction) -> None:
+    type = inst.args[0]
+    require(has(type, traits.COOPERATIVE), inst, "{} is not a cooperative matrix type", type)
+
+
 def _variable(facts: Facts, inst: Instruction) -> None:
     check_variable(facts, inst)
     if inst.op == Op.Variable and has(without_array(inst.type.args[0]), traits.BLOCK):
@@ -272,6 +287,7 @@ def _variable(facts: Facts, inst: Instruction) -> None:
 
 CHECKS: Final[dict[int, Check]] = by_opcode(
     (_variable, [Op.Variable, Op.UntypedVariableKHR]),
+    (_matrix_length, [Op.CooperativeMatrixLengthKHR, Op.CooperativeMatrixLengthNV]),
     (_load, [Op.Load]),
     (_store, [Op.Store]),
     (_copy, [Op.CopyMemory, Op.CopyMemorySized]),

@@ -29,6 +29,8 @@ _MESH_OUTPUTS: Final = [Mode.OutputLinesEXT, Mode.OutputTrianglesEXT]
 _STAGES: Final[list[tuple[int, list[int]]]] = [
     (FRAGMENT, [*_ORIGINS, *_DEPTHS, *_INTERLOCKS, Mode.PixelCenterInteger]),
     (FRAGMENT, [Mode.EarlyFragmentTests, Mode.DepthReplacing]),
+    (FRAGMENT, [Mode.EarlyAndLateFragmentTestsAMD, Mode.RequireFullQuadsKHR]),
+    (FRAGMENT | stages.COMPUTE, [Mode.QuadDerivativesKHR]),
     (GEOMETRY, [*_INPUTS, *_STRIPS, Mode.Invocations]),
     (TESSELLATION, [*_SPACINGS, *_WINDINGS, Mode.PointMode, Mode.Quads, Mode.Isolines]),
     (GEOMETRY | TESSELLATION, [Mode.Triangles]),
@@ -36,6 +38,7 @@ _STAGES: Final[list[tuple[int, list[int]]]] = [
     (GEOMETRY | MESH, [Mode.OutputPoints]),
     (MESH, [*_MESH_OUTPUTS, Mode.OutputPrimitivesEXT]),
     (stages.KERNEL, [Mode.LocalSizeHint, Mode.VecTypeHint, Mode.ContractionOff]),
+    (stages.KERNEL, [Mode.LocalSizeHintId]),
     (stages.KERNEL | stages.WORKGROUPS, [Mode.LocalSize, Mode.LocalSizeId]),
 ]
 _STAGES_OF_MODE: Final = {mode: allowed for allowed, modes in _STAGES for mode in modes}
@@ -76,10 +79,12 @@ def check_modes(
         require((inst.op == Op.ExecutionModeId) == (len(inst.args) > 1), inst, rule)
         for arg in inst.args[2 if mode == Mode.FPFastMathDefault else 1 :]:
             require(is_any_constant(arg.op), inst, "{} is not a constant", arg)
+        if mode == Mode.FPFastMathDefault:
+            require(inst.args[1].op == Op.TypeFloat, inst, "{} is not a float type", inst.args[1])
         key = (*inst.literals, *[arg.serial for arg in inst.args[:2]])
         is_new = key not in seen if mode in _PER_OPERAND else mode not in modes
         require(is_new, inst, "the entry point already has this mode")
-        if mode == Mode.LocalSize:
+        if mode == Mode.LocalSize and not facts.has_workgroup_size:
             require(0 not in inst.literals, inst, "a workgroup cannot be empty")
         seen.add(key)
         modes[mode] = inst
@@ -101,7 +106,7 @@ _DERIVATIVES: Final = [
 _INSTRUCTIONS: Final[list[tuple[int, list[int]]]] = [
     (all_but(FRAGMENT | stages.WORKGROUPS) | stages.NO_DERIVATIVES, _DERIVATIVES),
     (all_but(FRAGMENT), [Op.Kill, Op.TerminateInvocation, Op.DemoteToHelperInvocation]),
-    (all_but(FRAGMENT), [Op.BeginInvocationInterlockEXT, Op.EndInvocationInterlockEXT]),
+    (stages.NO_INTERLOCK, [Op.BeginInvocationInterlockEXT, Op.EndInvocationInterlockEXT]),
     (all_but(FRAGMENT), [Op.IsHelperInvocationEXT]),
     (all_but(GEOMETRY), list(range(Op.EmitVertex, Op.EndStreamPrimitive + 1))),
     (all_but(stages.TASK_EXT), [Op.EmitMeshTasksEXT]),
@@ -120,9 +125,17 @@ _PAYLOADS: Final = {
 }
 
 
+def missing_modes(stage: int, modes: dict[int, Instruction]) -> int:
+    found = stages.NO_INTERLOCK if modes.keys().isdisjoint(_INTERLOCKS) else 0
+    grouped = Mode.DerivativeGroupQuadsKHR in modes or Mode.DerivativeGroupLinearKHR in modes
+    return found | (stages.NO_DERIVATIVES if stage & stages.WORKGROUPS and not grouped else 0)
+
+
 def bar_stages(facts: Facts, inst: Instruction, barred: int) -> None:
     if barred & stages.NO_DERIVATIVES:
         rule = "derivatives need a fragment shader or a DerivativeGroup mode"
+    elif barred & stages.NO_INTERLOCK:
+        rule = "this instruction needs an interlock mode"
     else:
         rule = "this instruction belongs to other stages"
     facts.bar_stages(inst, barred, rule)

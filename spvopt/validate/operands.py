@@ -10,7 +10,7 @@ from spvopt.spec.classes import is_annotation, is_type
 from spvopt.spec.enums import StorageClass
 from spvopt.spec.opcodes import Op
 from spvopt.validate.facts import Facts, Violation, require
-from spvopt.validate.traits import POINTER, has
+from spvopt.validate.traits import HOLDS_STORED_ONLY, POINTER, has
 
 # What an opcode takes besides values that are defined before it.
 TYPES: Final = 1
@@ -105,7 +105,7 @@ def _check_category(facts: Facts, inst: Instruction, arg: Instruction, takes: in
                 inst.op == Op.TypePointer and inst.literals[0] == StorageClass.CodeSectionINTEL
             )
             require(allowed, inst, "only OpFunction can use the function type {}", arg)
-    else:
+    elif facts.strict or arg.op not in (Op.String, Op.ExtInstImport):
         require(takes & TYPELESS != 0, inst, "{} is not a value", arg)
 
 
@@ -122,6 +122,13 @@ def _check_local(facts: Facts, inst: Instruction, arg: Instruction, block: Block
     elif block.reachable and inst.op != Op.Phi:
         require(arg.serial > function.serial, inst, "{} belongs to another function", arg)
         require(home.dominates(block), inst, "the definition of {} does not dominate this use", arg)
+
+
+def check_stored_only_operands(inst: Instruction) -> None:
+    if inst.op not in (Op.Store, Op.CopyObject, Op.FConvert, Op.UConvert, Op.SConvert):
+        for arg in inst.args:
+            rule = "without Int8, Int16 or Float16, {} can only be stored, copied and converted"
+            require(arg.op == Op.Function or not has(arg.type, HOLDS_STORED_ONLY), inst, rule, arg)
 
 
 def require_value(inst: Instruction, arg: Instruction) -> None:

@@ -22,3 +22,14 @@ class ValidatorOptions:
         self.allow_localsizeid = False
         self.allow_offset_texture_operand = False
         self.allow_vulkan_32_bit_bitwise = False
+        # No flag: also apply rules of the specification that spirv-val does not.
+        self.strict = False
+        # The universal limits of the specification.
+        self.max_struct_members = 16383
+        self.max_struct_depth = 255
+        self.max_local_variables = 524287
+        self.max_global_variables = 65535
+        self.max_switch_branches = 16383
+        self.max_function_args = 255
+        self.max_control_flow_nesting_depth = 1023
+        self.max_access_chain_indexes = 255

@@ -19,6 +19,8 @@ _EXTENSION_VERSIONS: Final = {
     "SPV_KHR_workgroup_memory_explicit_layout": VERSION_1_4,
     "SPV_EXT_mesh_shader": VERSION_1_4,
     "SPV_NV_shader_invocation_reorder": VERSION_1_4,
+    "SPV_EXT_shader_invocation_reorder": VERSION_1_4,
+    "SPV_QCOM_image_processing": VERSION_1_4,
 }
 
 
@@ -41,6 +43,8 @@ def _memory_model(facts: Facts, inst: Instruction) -> None:
     require(inst is facts.module.memory_model[0], inst, "there must be one OpMemoryModel")
     rule = "the capability VulkanMemoryModel needs the Vulkan memory model"
     require(facts.vulkan_memory or not facts.has(Capability.VulkanMemoryModel), inst, rule)
+    if facts.shader and facts.module.has_capability(Capability.CooperativeMatrixKHR):
+        require(facts.vulkan_memory, inst, "cooperative matrices need the Vulkan memory model")
     if facts.vulkan:
         rule = "in Vulkan, addressing is Logical or PhysicalStorageBuffer64"
         require(facts.has_logical_pointers, inst, rule)

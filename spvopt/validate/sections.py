@@ -100,13 +100,16 @@ def part_after(facts: Facts, inst: Instruction, section: int, part: int) -> int:
     return part
 
 
-def check_merge_position(merge: Instruction, following: Instruction) -> None:
-    if merge.op == Op.LoopMerge:
+def check_neighbours(inst: Instruction, following: Instruction) -> None:
+    if inst.op == Op.LoopMerge:
         rule = "OpLoopMerge must directly precede an OpBranch or OpBranchConditional"
-        require(following.op in (Op.Branch, Op.BranchConditional), merge, rule)
-    else:
+        require(following.op in (Op.Branch, Op.BranchConditional), inst, rule)
+    elif inst.op == Op.SelectionMerge:
         rule = "OpSelectionMerge must directly precede an OpBranchConditional or OpSwitch"
-        require(following.op in (Op.BranchConditional, Op.Switch), merge, rule)
+        require(following.op in (Op.BranchConditional, Op.Switch), inst, rule)
+    elif following.op == Op.SourceContinued:
+        rule = "OpSourceContinued must directly follow the text that it continues"
+        require(inst.op in (Op.Source, Op.SourceContinued), following, rule)
 
 
 def _is_local_debug(inst: Instruction) -> bool:

@@ -23,8 +23,8 @@ Operands past the last pattern are left to the opcode's own check.
 from typing import Final
 
 CORE: Final = """
-FNegate FAdd FSub FMul FDiv: R R -> float*+
-FRem FMod FmaKHR: R R R -> float*
+FNegate FAdd FSub FMul FDiv FmaKHR: R R R -> float*+
+FRem FMod: R R -> float*
 SNegate IAdd ISub IMul SDiv: int*+.lanes.width int*+.lanes.width -> int*+
 SRem SMod Not BitwiseOr BitwiseXor BitwiseAnd: int*.lanes.width int*.lanes.width -> int*
 UDiv: R R -> uint*+
@@ -43,7 +43,7 @@ OuterProduct: floatxN.component floatxN.component -> floatxNxN
 Transpose: floatxNxN.component -> floatxNxN
 Dot: floatxN.component floatxN.component.lanesA -> float
 SDot SUDot SDotAccSat SUDotAccSat: int* int*.lanesA.widthA R -> int
-UDot UDotAccSat: int* A R -> uint
+UDot UDotAccSat: int* int*.lanesA.widthA R -> uint
 DPdx DPdy Fwidth DPdxFine DPdyFine FwidthFine DPdxCoarse DPdyCoarse FwidthCoarse: R -> float*
 
 Any All: boolxN -> bool
@@ -69,7 +69,7 @@ PtrCastToGeneric GenericCastToPtr GenericCastToPtrExplicit: pointer -> pointer
 VectorExtractDynamic: scalarxN.component int -> scalar
 VectorInsertDynamic: R R[] int -> scalarxN
 VectorShuffle: scalarxN.component scalarxN.component -> scalarxN
-CopyObject FreezeKHR: R -> any
+CopyObject: R -> any
 ConstantTrue ConstantFalse SpecConstantTrue SpecConstantFalse: -> bool
 ConstantSampler: -> Sampler
 AssumeTrueKHR: bool
@@ -94,14 +94,15 @@ ImageSampleDrefImplicitLod ImageSampleDrefExplicitLod ImageSampleProjDrefImplici
 ImageFetch: Image int32* -> numberx4
 ImageGather: SampledImage float32* int32 -> numberx4
 ImageDrefGather: SampledImage float32* float32 -> numberx4
-ImageRead: Image int32* -> number*
+ImageRead: Image number32* -> number*
 ImageWrite: Image number32* number*
 ImageSparseSampleImplicitLod: SampledImage float32* -> Struct
 ImageSparseSampleExplicitLod: SampledImage number32* -> Struct
 ImageSparseSampleDrefImplicitLod ImageSparseSampleDrefExplicitLod ImageSparseDrefGather:
   SampledImage float32* float32 -> Struct
 ImageSparseGather: SampledImage float32* int32 -> Struct
-ImageSparseFetch ImageSparseRead: Image int32* -> Struct
+ImageSparseFetch: Image int32* -> Struct
+ImageSparseRead: Image number32* -> Struct
 ImageSparseTexelsResident: int -> bool
 ImageQueryFormat ImageQueryOrder ImageQueryLevels ImageQuerySamples: Image -> int
 ImageQuerySize ImageQuerySizeLod: Image int32 -> int*
@@ -122,15 +123,22 @@ AtomicFlagTestAndSet: pointer -> bool
 AtomicFlagClear: pointer
 
 GroupAll GroupAny GroupNonUniformElect GroupNonUniformAll GroupNonUniformAny: any bool -> bool
-GroupBroadcast: any R int* -> scalar*
+GroupBroadcast: any R -> scalar*
 GroupIAdd GroupUMin GroupSMin GroupUMax GroupSMax: any R -> int*
 GroupFAdd GroupFMin GroupFMax: any R -> float*
 GroupAsyncCopy: any pointer pointer int int Event -> Event
 GroupWaitEvents: any int32 pointer
+ReadPipe WritePipe ReservedReadPipe ReservedWritePipe GetNumPipePackets GetMaxPipePackets:
+  Pipe -> int32
+ReserveReadPipePackets ReserveWritePipePackets: Pipe int32 -> ReserveId
+CommitReadPipe CommitWritePipe: Pipe ReserveId
+GroupReserveReadPipePackets GroupReserveWritePipePackets: any Pipe int32 -> ReserveId
+GroupCommitReadPipe GroupCommitWritePipe: any Pipe ReserveId
+IsValidReserveId: ReserveId -> bool
 GroupNonUniformAllEqual: any scalar* -> bool
 GroupNonUniformBroadcast GroupNonUniformBroadcastFirst GroupNonUniformShuffle
   GroupNonUniformShuffleXor GroupNonUniformShuffleUp GroupNonUniformShuffleDown
-  GroupNonUniformQuadBroadcast GroupNonUniformRotateKHR: any R uint uint -> scalar*
+  GroupNonUniformQuadBroadcast GroupNonUniformRotateKHR: any R uint uint.constant -> scalar*
 GroupNonUniformQuadSwap: any R uint.constant -> scalar*
 GroupNonUniformBallot: any bool -> uintx4
 GroupNonUniformInverseBallot GroupNonUniformBallotBitExtract: any uintx4 uint -> bool
@@ -169,6 +177,26 @@ RayQueryGetIntersectionBarycentricsKHR: &RayQueryKHR int32.constant -> float32x2
 RayQueryGetIntersectionObjectToWorldKHR RayQueryGetIntersectionWorldToObjectKHR:
   &RayQueryKHR int32.constant -> float32x3xN
 
+HitObjectIsEmptyNV HitObjectIsHitNV HitObjectIsMissNV HitObjectIsSphereHitNV HitObjectIsLSSHitNV:
+  &HitObjectNV -> bool
+HitObjectGetHitKindNV HitObjectGetPrimitiveIndexNV HitObjectGetGeometryIndexNV
+  HitObjectGetInstanceIdNV HitObjectGetInstanceCustomIndexNV
+  HitObjectGetShaderBindingTableRecordIndexNV: &HitObjectNV -> int32
+HitObjectGetCurrentTimeNV HitObjectGetRayTMaxNV HitObjectGetRayTMinNV: &HitObjectNV -> float32
+HitObjectGetObjectRayDirectionNV HitObjectGetObjectRayOriginNV HitObjectGetWorldRayDirectionNV
+  HitObjectGetWorldRayOriginNV: &HitObjectNV -> float32x3
+HitObjectGetWorldToObjectNV HitObjectGetObjectToWorldNV: &HitObjectNV -> float32x3xN
+HitObjectRecordEmptyNV HitObjectExecuteShaderNV HitObjectGetAttributesNV: &HitObjectNV pointer
+HitObjectIsEmptyEXT HitObjectIsHitEXT HitObjectIsMissEXT: &HitObjectEXT -> bool
+HitObjectGetHitKindEXT HitObjectGetPrimitiveIndexEXT HitObjectGetGeometryIndexEXT
+  HitObjectGetInstanceIdEXT HitObjectGetInstanceCustomIndexEXT
+  HitObjectGetShaderBindingTableRecordIndexEXT: &HitObjectEXT -> int32
+HitObjectGetCurrentTimeEXT HitObjectGetRayTMaxEXT HitObjectGetRayTMinEXT: &HitObjectEXT -> float32
+HitObjectGetObjectRayDirectionEXT HitObjectGetObjectRayOriginEXT HitObjectGetWorldRayDirectionEXT
+  HitObjectGetWorldRayOriginEXT: &HitObjectEXT -> float32x3
+HitObjectGetWorldToObjectEXT HitObjectGetObjectToWorldEXT: &HitObjectEXT -> float32x3xN
+HitObjectRecordEmptyEXT HitObjectExecuteShaderEXT HitObjectGetAttributesEXT: &HitObjectEXT pointer
+
 CooperativeMatrixLoadKHR: pointer int32.constant int -> CooperativeMatrixKHR
 CooperativeMatrixStoreKHR: pointer CooperativeMatrixKHR int32.constant int
 CooperativeMatrixMulAddKHR:
@@ -178,6 +206,10 @@ CooperativeMatrixStoreNV: pointer CooperativeMatrixNV int bool.constant
 CooperativeMatrixMulAddNV:
   CooperativeMatrixNV CooperativeMatrixNV CooperativeMatrixNV -> CooperativeMatrixNV
 CooperativeMatrixLengthKHR CooperativeMatrixLengthNV: -> uint32
+CooperativeMatrixConvertNV CooperativeMatrixTransposeNV CooperativeMatrixReduceNV:
+  CooperativeMatrixKHR -> CooperativeMatrixKHR
+CreateTensorLayoutNV: -> TensorLayoutNV
+CreateTensorViewNV: -> TensorViewNV
 """
 
 GLSL: Final = """

@@ -68,7 +68,8 @@ class Pattern:
     def mismatch(self, inst: Instruction, type: Instruction) -> str:
         """What the type must be or have and does not; empty if it matches."""
         if self.same_as != _NONE:
-            same = type is _type_at(inst, self.same_as)
+            other = _type_at(inst, self.same_as)
+            same = type is other or _may_specialize_alike(type, other)
             return "" if same else f"be the same as {_place(self.same_as)}"
         if self.component_of != _NONE:
             same = type is component(_type_at(inst, self.component_of))
@@ -116,6 +117,12 @@ class Pattern:
         if self.shapes == traits.VECTOR:
             return f"a vector of {noun}" + (f" with {self.size} components" if self.size else "")
         return f"a scalar or vector of {noun}"
+
+
+def _may_specialize_alike(first: Instruction, second: Instruction) -> bool:
+    if first.op != Op.TypeVectorIdEXT or second.op != Op.TypeVectorIdEXT:
+        return False
+    return first.args[0] is second.args[0] and may_equal(lanes(first), lanes(second))
 
 
 def _referent(modifiers: list[str], name: str) -> int:
@@ -167,16 +174,17 @@ class Signature:
             require_operand(inst, args[index], operands[index])
 
 
-def _rows(table: str, opcodes: type) -> dict[int, str]:
+def rows_by_number(table: str, numbers: type) -> dict[int, str]:
+    """The text after the colon, for each name before it. `numbers` is a class such as Op."""
     rows: dict[int, str] = {}
     for row in table.replace("\n ", "").splitlines():
         names, _, text = row.partition(":")
         for name in names.split():
-            rows[getattr(opcodes, name)] = text
+            rows[getattr(numbers, name)] = text
     return rows
 
 
-_ROWS: Final = _rows(CORE, Op) | _rows(GLSL, Glsl)
+_ROWS: Final = rows_by_number(CORE, Op) | rows_by_number(GLSL, Glsl)
 
 
 def signature_of(op: int) -> Signature | None:

@@ -23,8 +23,9 @@ ANY_HIT: Final = 1 << 13
 CLOSEST_HIT: Final = 1 << 14
 MISS: Final = 1 << 15
 CALLABLE: Final = 1 << 16
-# Joins the bit of a stage with workgroups whose entry point has no DerivativeGroup mode.
+# These join the stage of an entry point that lacks a mode which some instructions need.
 NO_DERIVATIVES: Final = 1 << 17
+NO_INTERLOCK: Final = 1 << 18
 
 TESSELLATION: Final = TESS_CONTROL | TESS_EVALUATION
 TASK: Final = TASK_NV | TASK_EXT

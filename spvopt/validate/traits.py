@@ -33,13 +33,17 @@ HOLDS_BLOCK: Final = 1 << 14
 HOLDS_OPAQUE: Final = 1 << 15
 HOLDS_NO_NULL: Final = 1 << 16
 HOLDS_COOPERATIVE: Final = 1 << 17
-HOLDS_LOGICAL_POINTER: Final = 1 << 18
-HOLDS_LAYOUT: Final = 1 << 19  # an Offset, ArrayStride or MatrixStride
+HOLDS_LAYOUT: Final = 1 << 18  # an Offset, ArrayStride or MatrixStride
 # A narrow number that the capabilities allow in storage but not in arithmetic.
-HOLDS_STORED_8: Final = 1 << 20
-HOLDS_STORED_16: Final = 1 << 21
+HOLDS_STORED_8: Final = 1 << 19
+HOLDS_STORED_16: Final = 1 << 20
 HOLDS_STORED_ONLY: Final = HOLDS_STORED_8 | HOLDS_STORED_16
-HOLDS: Final = (1 << 22) - HOLDS_BOOL
+# A logical pointer, by its storage class.
+HOLDS_BUFFER_POINTER: Final = 1 << 21
+HOLDS_WORKGROUP_POINTER: Final = 1 << 22
+HOLDS_OTHER_POINTER: Final = 1 << 23
+HOLDS_LOGICAL_POINTER: Final = HOLDS_BUFFER_POINTER | HOLDS_WORKGROUP_POINTER | HOLDS_OTHER_POINTER
+HOLDS: Final = (1 << 24) - HOLDS_BOOL
 
 UNKNOWN: Final = -1
 _MATRIX_LANES: Final = -2

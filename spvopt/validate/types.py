@@ -11,14 +11,10 @@ from spvopt.spec.enums import Capability, Decoration, Dim, StorageClass
 from spvopt.spec.environments import VERSION_1_6
 from spvopt.spec.opcodes import Op
 from spvopt.validate import traits
-from spvopt.validate.facts import Facts, Violation, require
+from spvopt.validate.facts import Facts, Violation, require, require_at_most
 from spvopt.validate.needs import STORAGE_8, STORAGE_16, has_any, require_capability
 from spvopt.validate.operands import require_type
 from spvopt.validate.traits import HOLDS, has, is_negative, is_scalar_of, known_value
-
-MAX_STRUCT_MEMBERS: Final = 16383
-MAX_STRUCT_DEPTH: Final = 255
-MAX_PARAMETERS: Final = 255
 
 # The literals of OpTypeImage.
 DIM: Final = 0
@@ -32,11 +28,18 @@ _REPEATABLE: Final = (
     Op.TypeArray, Op.TypeRuntimeArray, Op.TypeNodePayloadArrayAMDX, Op.TypeStruct, Op.TypePointer,
     Op.TypeUntypedPointerKHR, Op.TypeStructContinuedINTEL,
 )  # fmt: skip
+_POINTERS: Final = {
+    StorageClass.PhysicalStorageBuffer: traits.HOLDS_NO_NULL,
+    StorageClass.StorageBuffer: traits.HOLDS_BUFFER_POINTER,
+    StorageClass.Workgroup: traits.HOLDS_WORKGROUP_POINTER,
+}
 _NULLABLE: Final = (Op.TypeEvent, Op.TypeDeviceEvent, Op.TypeReserveId, Op.TypeQueue)
 
 
 def check_type(facts: Facts, type: Instruction) -> None:
     type.slot = _traits_of(facts, type)
+    if facts.shader and has(type, traits.HOLDS_STORED_ONLY):
+        facts.has_stored_only_types = True
     if type.op not in _REPEATABLE:
         key = (type.op, *type.literals, *[arg.serial for arg in type.args])
         if key in facts.unique_types:
@@ -70,7 +73,7 @@ def _traits_of(facts: Facts, type: Instruction) -> int:
     if op == Op.TypeStruct:
         return _struct(facts, type)
     if op == Op.TypeFunction:
-        _check_function_type(type)
+        _check_function_type(facts, type)
     elif op == Op.TypeForwardPointer:
         _check_forward_pointer(facts, type)
     elif op == Op.TypeImage:
@@ -201,8 +204,7 @@ def _array(facts: Facts, type: Instruction) -> int:
 
 def _struct(facts: Facts, type: Instruction) -> int:
     members = type.args
-    if len(members) > MAX_STRUCT_MEMBERS:
-        raise Violation(type, f"a struct can have at most {MAX_STRUCT_MEMBERS} members")
+    require_at_most(facts.options.max_struct_members, len(members), type, "members")
     found = depth = 0
     for member in members:
         found |= _element(type, member)
@@ -210,8 +212,7 @@ def _struct(facts: Facts, type: Instruction) -> int:
             depth = max(depth, facts.struct_depths[member])
             rule = "{} has built-in members, so it cannot be a member itself"
             require(not has(member, traits.BUILT_INS), type, rule, member)
-    if depth >= MAX_STRUCT_DEPTH:
-        raise Violation(type, f"structs can nest at most {MAX_STRUCT_DEPTH} deep")
+    require_at_most(facts.options.max_struct_depth, depth + 1, type, "levels of structs")
     facts.struct_depths[type] = depth + 1
     own = _struct_decorations(type)
     if own & traits.HOLDS_BLOCK:
@@ -247,8 +248,7 @@ def _struct_decorations(type: Instruction) -> int:
 
 
 def _pointer_holds(type: Instruction) -> int:
-    physical = type.literals[0] == StorageClass.PhysicalStorageBuffer
-    return traits.HOLDS_NO_NULL if physical else traits.HOLDS_LOGICAL_POINTER
+    return _POINTERS.get(type.literals[0], traits.HOLDS_OTHER_POINTER)
 
 
 def _pointer(facts: Facts, type: Instruction) -> int:
@@ -267,9 +267,8 @@ def _check_forward_pointer(facts: Facts, inst: Instruction) -> None:
     facts.forward_pointers.add(pointer)
 
 
-def _check_function_type(type: Instruction) -> None:
-    if len(type.args) > MAX_PARAMETERS + 1:
-        raise Violation(type, f"a function can have at most {MAX_PARAMETERS} parameters")
+def _check_function_type(facts: Facts, type: Instruction) -> None:
+    require_at_most(facts.options.max_function_args, len(type.args) - 1, type, "parameters")
     for index, arg in enumerate(type.args):
         require_type(type, arg)
         require(index == 0 or arg.op != Op.TypeVoid, type, "a parameter cannot be void")

@@ -27,6 +27,7 @@ from spvopt.validate.operands import (
     LATER,
     check_operands,
     check_result_type,
+    check_stored_only_operands,
     extended_operands_taken,
 )
 from spvopt.validate.options import ValidatorOptions
@@ -71,10 +72,11 @@ class _Walk:
         facts = self.facts
         previous = NOTHING
         for inst in instructions:
-            if previous.op in (Op.SelectionMerge, Op.LoopMerge):
-                sections.check_merge_position(previous, inst)
+            sections.check_neighbours(previous, inst)
             self._visit(inst)
             previous = inst
+        ended = self.section != sections.GRAPHS or previous.op == Op.GraphEndARM
+        require(ended, previous, "the last graph has no OpGraphEndARM")
         for inst in self.annotations:
             self._apply(inst, rules_of(inst.op))
         if self.debug_info:
@@ -121,6 +123,8 @@ class _Walk:
         else:
             check_operands(facts, inst, rules.takes)
             self._apply(inst, rules)
+            if facts.has_stored_only_types:
+                check_stored_only_operands(inst)
             if isinstance(inst, Function):
                 self._enter(inst)
 

@@ -24,10 +24,8 @@ _MAY_HOLD_BOOL: Final = (
     StorageClass.NodePayloadAMDX,
 )  # fmt: skip
 _NEVER_INITIALIZED: Final = (
-    StorageClass.Input, StorageClass.TaskPayloadWorkgroupEXT, StorageClass.RayPayloadKHR,
-    StorageClass.IncomingRayPayloadKHR, StorageClass.HitAttributeKHR, StorageClass.CallableDataKHR,
-    StorageClass.IncomingCallableDataKHR, StorageClass.ShaderRecordBufferKHR,
-    StorageClass.HitObjectAttributeNV, StorageClass.HitObjectAttributeEXT,
+    StorageClass.Input, StorageClass.TaskPayloadWorkgroupEXT, StorageClass.HitObjectAttributeNV,
+    StorageClass.HitObjectAttributeEXT,
 )  # fmt: skip
 # The capabilities that let a storage class hold 8-bit and 16-bit numbers.
 _NARROW_STORAGE: Final = {
@@ -116,7 +114,7 @@ def _check_contents(facts: Facts, inst: Instruction, storage: int, type: Instruc
         require(is_private, inst, "a cooperative matrix must be in Function or Private storage")
     if has(type, traits.HOLDS_STORED_ONLY) and facts.shader:
         _check_narrow_storage(facts, inst, storage, type)
-    if has(type, traits.POINTER) and holds_logical_pointer(facts, type):
+    if holds_logical_pointer(facts, type):
         rule = "a variable can hold a logical pointer only with a VariablePointers capability"
         require(is_variable_pointer(facts, type), inst, rule)
         require(is_private, inst, "a logical pointer must be in Function or Private storage")
@@ -130,10 +128,10 @@ def holds_logical_pointer(facts: Facts, type: Instruction) -> bool:
 
 
 def is_variable_pointer(facts: Facts, type: Instruction) -> bool:
-    """Whether the capabilities let a logical pointer of this type be chosen at run time."""
-    if type.literals[0] == StorageClass.StorageBuffer:
-        return facts.variable_pointers
-    return type.literals[0] == StorageClass.Workgroup and facts.has(Capability.VariablePointers)
+    """Whether the capabilities let the logical pointers in a type be chosen at run time."""
+    if has(type, traits.HOLDS_WORKGROUP_POINTER) and not facts.has(Capability.VariablePointers):
+        return False
+    return facts.variable_pointers and not has(type, traits.HOLDS_OTHER_POINTER)
 
 
 def _check_narrow_storage(facts: Facts, inst: Instruction, storage: int, type: Instruction) -> None:
