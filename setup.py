@@ -13,11 +13,12 @@ from setuptools.errors import PlatformError
 
 # What a plain run of -O or -Os imports, under spvopt/, but for the generated tables.
 HOT = """
-    spec/{__init__,layout,classes,strings,environments} ir/* binary/* evaluate/* analysis/*
-    validate/* rules/* passes/* passes/{calls,memory,values,dead,control}/*
+    spec/{layout,classes,strings,environments} ir/* binary/* evaluate/* analysis/* validate/*
+    rules/* passes/* passes/{calls,memory,values,dead,control}/* passes/legalize/__init__
     passes/loops/{__init__,unroll,invariants,induction,iterations} passes/tidy/{__init__,constants}
-    passes/specialization/{__init__,fold} passes/levels/{__init__,engines,steps}
-    driver/{__init__,files,flags,manager,options,request,run} cli/{files,main,packages,commands/__init__}
+    passes/specialization/{__init__,fold} passes/declarations/{__init__,capabilities,needs}
+    passes/levels/{__init__,engines,steps} driver/{__init__,files,flags,manager,options,request,run}
+    cli/{files,main,packages,commands/__init__}
 """
 BUILD = Path("build", "spvopt")
 # mypyc writes a C file for each module, and each reads a header that declares all of them. Joined

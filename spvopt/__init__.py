@@ -1,7 +1,5 @@
 """A SPIR-V optimizer that takes spirv-opt's flags."""
 
-from typing import TYPE_CHECKING
-
 from spvopt.errors import Error, InternalError
 
 __all__ = ["Error", "InternalError", "assemble", "disassemble", "optimize"]
@@ -14,6 +12,7 @@ _HOMES = {
     "optimize": "spvopt.driver.api",
 }
 
+TYPE_CHECKING = False  # importing typing waits until the command has paused the collector
 if TYPE_CHECKING:
     from spvopt.driver.api import optimize
     from spvopt.text.assembler import assemble

@@ -5,7 +5,6 @@ would be searched for and loaded from a file, which takes ten times as long.
 """
 
 # ruff: noqa: F401, I001
-import spvopt.spec
 import spvopt.ir
 import spvopt.binary
 import spvopt.evaluate

@@ -8,6 +8,8 @@ loaded from a file, which in all takes longer than optimizing a small shader.
 import spvopt.passes.calls
 import spvopt.passes.control
 import spvopt.passes.dead
+import spvopt.passes.declarations
+import spvopt.passes.legalize
 import spvopt.passes.loops
 import spvopt.passes.memory
 import spvopt.passes.specialization
@@ -20,7 +22,9 @@ import spvopt.passes.control.shortcuts
 import spvopt.passes.dead.code
 import spvopt.passes.dead.globals
 import spvopt.passes.dead.lanes
+import spvopt.passes.dead.members
 import spvopt.passes.dead.sweep
+import spvopt.passes.declarations.capabilities
 import spvopt.passes.loops.invariants
 import spvopt.passes.loops.unroll
 import spvopt.passes.memory.chains
