@@ -1,0 +1,284 @@
+"""Joining neighbouring loops that go round equally often."""
+
+from __future__ import annotations
+
+from typing import Final, cast
+
+from spvopt.analysis.counters import Counters, Trip
+from spvopt.analysis.dependences import LATER, Dependences, Touch, touches_in, touches_of
+from spvopt.analysis.flow import flow_of
+from spvopt.analysis.locals import scan_locals
+from spvopt.analysis.loops import Loop, complete_loops
+from spvopt.analysis.uses import users_in
+from spvopt.ir.core import Block, Function, Instruction, resolve
+from spvopt.passes.context import Context
+from spvopt.passes.control.blocks import join_blocks
+from spvopt.passes.control.edges import incoming, jump, redirect, rename_predecessors
+from spvopt.passes.control.once import open_single_run
+from spvopt.passes.control.unreachable import prune
+from spvopt.passes.loops.invariants import add_preheader
+from spvopt.passes.loops.iterations import can_lay_out, has_continue
+from spvopt.passes.loops.pressure import register_pressure
+from spvopt.passes.loops.rewrites import drop_iteration_hints, has_loops
+from spvopt.spec.opcodes import Op
+
+_MOST_ROUNDS: Final = 16  # each halves a row of loops, or goes one level into a nest
+_MOST_TOUCHES: Final = 256  # each pair of them is tested
+
+
+def fuse_loops(function: Function, context: Context, most_registers: int) -> bool:
+    """for (i...) a[i] = x;  for (j...) b[j] = a[j]  ->  for (i...) { a[i] = x; b[i] = a[i] }"""
+    if not has_loops(function, context):
+        return False
+    for rounds in range(_MOST_ROUNDS):
+        fusions = _find_fusions(function, context, most_registers)
+        if not fusions:
+            return rounds > 0
+        for fusion in fusions:
+            fusion.first.loop.entry = add_preheader(function, fusion.first.loop.header)
+        seams = {block for fusion in fusions for block in fusion.apply(function, context)}
+        function.settle()
+        prune(context.module, function)
+        _remove_unused(function, context, [inst for fusion in fusions for inst in fusion.spare])
+        join_blocks(function, context, seams)
+        function.settle()
+    return True
+
+
+def _find_fusions(function: Function, context: Context, most_registers: int) -> list[_Fusion]:
+    flow, counters = flow_of(function), Counters(function, context.effects)
+    headers = dict.fromkeys(complete_loops(flow))
+    found: list[_Fusion] = []
+    end = 0
+    for header in headers:
+        between, following = _way_to_next_loop(header)
+        if header.index < end or following not in headers:
+            continue
+        first = _half(Loop(flow, header), counters, context)
+        second = _half(Loop(flow, following), counters, context)
+        if first is None or second is None:
+            continue
+        fusion = _Fusion(first, between, second, counters)
+        if fusion.is_legal(context) and fusion.pressure() <= most_registers:
+            found.append(fusion)
+            end = second.loop.merge.index + 1  # the merge block may be the next loop's way in
+    return found
+
+
+def _way_to_next_loop(header: Block) -> tuple[list[Block], Block]:
+    """The straight code after a loop, and the header of the loop that it leads to, if any."""
+    between: list[Block] = []
+    block = cast(Block, header.merge_block())
+    outer_continue = None if header.loop is None else header.loop.continue_block()
+    while block.header is header.header and block is not outer_continue:
+        if block.is_loop_header() and len(block.predecessors) == 2:
+            return between, block
+        if block.merge or block.phis or len(block.predecessors) > 1 or len(block.targets()) != 1:
+            break
+        between.append(block)
+        block = block.successors[0]
+    return [], Block()
+
+
+class _Half:
+    """A loop whose only exit is a test before all else, or after all else."""
+
+    def __init__(self, loop: Loop, trip: Trip, touches: list[Touch]) -> None:
+        self.loop = loop
+        self.trip = trip
+        self.touches = touches
+        self.tests_last = trip.test is loop.latch
+        self.continues = has_continue(loop)
+        # The blocks that run once more than the rest.
+        self.top = [] if self.tests_last else list(dict.fromkeys([loop.header, trip.test]))
+
+
+def _half(loop: Loop, counters: Counters, context: Context) -> _Half | None:
+    trip, header = counters.trip(loop), loop.header
+    if trip is None or trip.way_out is not loop.merge or not loop.has_one_way_out():
+        return None
+    test = trip.test
+    tests_first = test is header or (
+        header.successors == [test] and test.predecessors == [header] and not test.phis
+    )
+    if test is not loop.latch and (not tests_first or loop.again in (header, test)):
+        return None
+    touches = touches_in(loop, context.effects)
+    if touches is None or len(touches) > _MOST_TOUCHES or not can_lay_out(loop):
+        return None
+    return _Half(loop, trip, touches) if test is header or test.merge is None else None
+
+
+class _Fusion:
+    def __init__(
+        self, first: _Half, between: list[Block], second: _Half, counters: Counters
+    ) -> None:
+        self.first = first
+        self.between = between
+        self.second = second
+        self.counters = counters
+        # The code between the loops moves ahead of both, or else behind both.
+        self.ahead: list[Instruction] = []
+        self.behind: dict[Instruction, None] = {}
+        self.spare = [incoming(twin, second.loop.latch) for twin in self._twin_counters()]
+        self.spare += [half.trip.test.terminator.args[0] for half in (first, second)]
+
+    def is_legal(self, context: Context) -> bool:
+        first, second = self.first, self.second
+        if not self._counts_agree() or not self._clear_the_way(context):
+            return False
+        needed = second.loop.instructions() + second.loop.merge.phis
+        if any(self._comes_late(arg) for inst in needed for arg in inst.args):
+            return False
+        dependences = Dependences(self.counters, first.loop, second.loop)
+        for other in second.touches:
+            # What the second loop does before its test will precede the first one's body.
+            overtakes = other.inst.block in second.top
+            for one in first.touches:
+                found = dependences.directions(one, other)
+                if found & LATER or (found and overtakes):
+                    return False
+        return True
+
+    def _counts_agree(self) -> bool:
+        one, other = self.first.trip, self.second.trip
+        if self.first.tests_last != self.second.tests_last:
+            return False
+        if one.passes >= 0 or other.passes >= 0:
+            return one.passes == other.passes
+        mine, theirs = one.stays_while, other.stays_while
+        if mine is None or theirs is None or mine.kind() != theirs.kind():
+            return False
+        return all(
+            side.keeps_pace_with(self.first.loop.header, twin, self.second.loop.header)
+            for side, twin in ((mine.left, theirs.left), (mine.right, theirs.right))
+        )
+
+    def _comes_late(self, value: Instruction) -> bool:
+        return self.first.loop.defines(value) or value in self.behind
+
+    def _clear_the_way(self, context: Context) -> bool:
+        passed = self.first.touches.copy()
+        for inst in [inst for block in self.between for inst in block.body]:
+            touches = touches_of([inst], context.effects)
+            if touches is None or len(passed) > 2 * _MOST_TOUCHES:
+                return False
+            if not any(map(self._comes_late, inst.args)) and not _conflict(touches, passed):
+                self.ahead.append(inst)
+            elif _conflict(touches, self.second.touches):
+                return False
+            else:
+                self.behind[inst] = None
+                passed += touches
+        return True
+
+    def _twin_counters(self) -> dict[Instruction, Instruction]:
+        """For each counter of the second loop, one of the first that has the same values."""
+        counters, headers = self.counters, (self.first.loop.header, self.second.loop.header)
+        mine, theirs = ([p for p in header.phis if counters.is_counter(p)] for header in headers)
+        return {
+            twin: phi
+            for twin in theirs
+            for phi in mine[:_MOST_TOUCHES]
+            if (phi.type, phi.decorations) == (twin.type, twin.decorations)
+            and counters.form(phi).keeps_pace_with(headers[0], counters.form(twin), headers[1])
+        }
+
+    def pressure(self) -> int:
+        first, second, twins = self.first.loop, self.second.loop, self._twin_counters()
+        code = second.header.phis + first.instructions()
+        code += second.instructions()[len(second.header.phis) :]
+        return register_pressure(code) - len(twins)
+
+    def apply(self, function: Function, context: Context) -> list[Block]:
+        """Returns the blocks that may now be joined to the one before."""
+        first, second = self.first.loop, self.second.loop
+        header, out = first.header, function.new_block()
+        for twin, phi in self._twin_counters().items():
+            twin.replace_with(phi)
+        self._move_code_between(out)
+        rename_predecessors([header], {first.latch: second.latch})
+        for phi in second.header.phis:
+            phi.args = [
+                incoming(phi, second.entry),
+                first.entry,
+                incoming(phi, second.latch),
+                second.latch,
+            ]
+            phi.block = header
+        header.phis += second.header.phis
+        second.header.phis, second.header.merge = [], None
+        redirect(second.latch, second.header, header)
+        start = self._join_at_ends(out) if self.first.tests_last else self._join_tests(out)
+        if self.first.continues:
+            self._keep_continues(function, context)
+        jump(out, second.merge)
+        rename_predecessors([second.merge], {self.second.trip.test: out})
+        assert header.merge is not None
+        header.merge.args = [out, second.again]
+        drop_iteration_hints(header)
+        return [first.entry, start, first.again, second.merge]
+
+    def _move_code_between(self, out: Block) -> None:
+        entry = self.first.loop.entry
+        for inst in self.ahead:
+            entry.append(inst)
+        for inst in self.behind:
+            out.append(inst)
+        for block in self.between:
+            for note in block.notes:
+                place = out if self._comes_late(resolve(note.value)) else entry
+                if note.before is None or note.before.block is not place:
+                    note.before = place.terminator
+                place.add_note(note)
+            block.remove()
+
+    def _join_at_ends(self, out: Block) -> Block:
+        second = self.second.loop
+        latch = self.first.loop.latch
+        latch.end_with(Op.Branch, [second.header])
+        redirect(second.latch, second.merge, out)
+        return second.header
+
+    def _join_tests(self, out: Block) -> Block:
+        test, latch, body = self.first.trip.test, self.first.loop.latch, self.second.trip.way_on
+        for block in self.second.top:
+            for inst in block.body:
+                test.append(inst)
+            for note in block.notes:
+                test.add_note(note)
+            block.remove()
+        redirect(test, self.first.loop.merge, out)
+        latch.end_with(Op.Branch, [body])
+        rename_predecessors([body], {self.second.trip.test: latch})
+        return body
+
+    def _keep_continues(self, function: Function, context: Context) -> None:
+        """In the first body, a `continue` must now lead on to the second."""
+        loop, gate = self.first.loop, function.new_block()
+        before = loop.header if self.first.tests_last else self.first.trip.test
+        body = loop.header.successors[0] if self.first.tests_last else self.first.trip.way_on
+        redirect(before, body, gate)
+        rename_predecessors([body], {before: gate})
+        open_single_run(context.module, gate, body, loop.again)
+
+
+def _conflict(some: list[Touch], others: list[Touch]) -> bool:
+    return any(one.may_conflict(other) for one in some for other in others)
+
+
+def _remove_unused(function: Function, context: Context, candidates: list[Instruction]) -> None:
+    """The tests and counters that are left over, and unread variables that only mirror those."""
+    spare = set(candidates)
+    for local in scan_locals(function):
+        stores = local.stores()
+        is_unread = not local.escapes and not local.chains and stores == local.accesses
+        if is_unread and any(store.args[1] in spare for store in stores):
+            for store in stores:
+                store.remove()
+    function.settle()
+    users = users_in(function.instructions())
+    for inst in candidates:
+        if inst.block is not None and inst not in users and context.effects.is_movable(inst):
+            inst.remove()
+    function.settle()
