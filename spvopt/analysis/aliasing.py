@@ -10,6 +10,7 @@ from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Instruction, resolve
 from spvopt.ir.types import storage_of
 from spvopt.spec.enums import Decoration, StorageClass
+from spvopt.spec.opcodes import Op
 
 # Regions are storage classes, or one of these. Places in different regions never overlap.
 EXTERNAL: Final = -1  # buffers and images: the application may bind the same memory to several
@@ -63,6 +64,10 @@ class Place:
             return ANYWHERE in (self.region, other.region)
         if self.root is not other.root:
             return not _are_apart(self.root, other.root, self.region)
+        if self.region == EXTERNAL:
+            depth = _descriptor_depth(self.root)
+            if self.steps[:depth] != other.steps[:depth] and not _is_restrict(self.root):
+                return True  # two descriptors of one array, which are as free as any two
         for at in range(min(len(self.steps), len(other.steps))):
             mine, theirs = self.steps[at], other.steps[at]
             if mine != theirs and mine >= 0 and theirs >= 0:
@@ -82,6 +87,16 @@ def _are_apart(first: Instruction, second: Instruction, region: int) -> bool:
     if region == StorageClass.Workgroup and data_type_of(first).has(Decoration.Block):
         return False  # workgroup blocks overlay each other
     return not (first.has(Decoration.Aliased) and second.has(Decoration.Aliased))
+
+
+def _descriptor_depth(root: Instruction) -> int:
+    """How many indexes from `root` choose a buffer, rather than a place in one."""
+    type, depth = data_type_of(root), 0
+    while type.op in (Op.TypeArray, Op.TypeRuntimeArray):
+        type, depth = type.args[0], depth + 1
+    return (
+        depth if depth and (type.has(Decoration.Block) or type.has(Decoration.BufferBlock)) else 0
+    )
 
 
 def _is_restrict(variable: Instruction) -> bool:
