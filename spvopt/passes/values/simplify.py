@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from spvopt.analysis.flow import flow_of
-from spvopt.analysis.memory import is_plain_access
+from spvopt.analysis.memory import VOLATILE, is_plain_access
 from spvopt.analysis.uses import count_uses
 from spvopt.ir.core import Block, Function, Instruction, resolve, resolve_args
 from spvopt.passes.context import Context
@@ -68,6 +68,7 @@ class _Walk:
         self, function: Function, context: Context, numbering: Numbering | None, rules: bool
     ) -> None:
         self.function = function
+        self.effects = context.effects
         self.rewriter = Rewriter(context.module, context.permissions, numbering, rules)
         self.memory: MemoryTracker | None = None
         # Whether to skip edges that cannot be taken, which the caller must then remove.
@@ -150,7 +151,7 @@ class _Walk:
             resolve_args(inst)
             op = inst.op
             if rewriter.rules:
-                if op == Op.Store and inst.args[1].op == Op.Undef and is_plain_access(inst):
+                if op == Op.Store and inst.args[1].op == Op.Undef and self._may_vanish(inst):
                     inst.remove()
                     self.changed = True
                 elif op == Op.Select and self.follows_branches:
@@ -164,6 +165,9 @@ class _Walk:
                 if value is not inst:
                     self._replace(inst, value)
             block.body.append(inst)
+
+    def _may_vanish(self, store: Instruction) -> bool:
+        return is_plain_access(store) and self.effects.memory.behaviour(store.args[0]) != VOLATILE
 
     def _replace(self, inst: Instruction, value: Instruction) -> None:
         inst.replace_with(value)
