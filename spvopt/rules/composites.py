@@ -87,6 +87,8 @@ def _scalarize(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
     vectors = [arg for arg in source.args if arg.type.op == Op.TypeVector]
     if len([v for v in vectors if not is_constant(v.op) and v.op != Op.CompositeConstruct]) > 1:
         return None
+    if not all(rewriter.permissions.can_compute(vector.type) for vector in vectors):
+        return None
     args = [
         rewriter.extract(arg, inst.literals[0]) if arg in vectors else arg for arg in source.args
     ]

@@ -12,8 +12,9 @@ from spvopt.ir.builder import Builder, new_local
 from spvopt.ir.clone import copy_of
 from spvopt.ir.core import Block, Function, Instruction, block_of
 from spvopt.ir.module import Module
-from spvopt.ir.types import holds_handle, is_pointer, storage_of
+from spvopt.ir.types import holds_handle, is_pointer, lanes_of, pointee_of, scalar_of, storage_of
 from spvopt.passes.memory.promote import promote
+from spvopt.rules.permissions import Permissions
 from spvopt.spec.classes import is_access_chain
 from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Op
@@ -44,6 +45,7 @@ class Spill:
         self.module = module
         self.function = function
         self.is_cut = is_cut
+        self.permissions: Permissions | None = None  # made when a narrow value is met
         self.variables: dict[Instruction, Instruction] = {}
         for block in function.blocks:
             self._reload_in(block)
@@ -99,8 +101,9 @@ class Spill:
                 continue
             if not _must_repeat(wanted):
                 if wanted not in self.variables:
-                    self.variables[wanted] = new_local(self.module, self.function, wanted.type)
-                ready[wanted] = builder.load(self.variables[wanted])
+                    carrier = self._carrier(wanted.type)
+                    self.variables[wanted] = new_local(self.module, self.function, carrier)
+                ready[wanted] = _resize(builder, builder.load(self.variables[wanted]), wanted.type)
                 ready[wanted].decorations = only(wanted.decorations, Decoration.NonUniform)
                 continue
             missing = [
@@ -120,7 +123,27 @@ class Spill:
             if inst.op != Op.Phi:
                 builder.keep(inst)
             if inst in self.variables:
-                builder.at(inst).store(self.variables[inst], inst)
+                variable = self.variables[inst]
+                builder.store(variable, _resize(builder.at(inst), inst, pointee_of(variable.type)))
+
+    def _carrier(self, type: Instruction) -> Instruction:
+        """A type that the module may only load, store and convert travels as 32 bits."""
+        scalar, types = type.args[0] if type.op == Op.TypeVector else type, self.module.types
+        if scalar.op not in (Op.TypeInt, Op.TypeFloat) or scalar.literals[0] >= 32:
+            return type
+        if self.permissions is None:
+            self.permissions = Permissions(self.module, False)
+        if self.permissions.can_compute(type):
+            return type
+        wide = types.floating() if scalar.op == Op.TypeFloat else types.integer()
+        return types.vector(wide, lanes_of(type))
+
+
+def _resize(builder: Builder, value: Instruction, type: Instruction) -> Instruction:
+    if value.type is type:
+        return value
+    op = Op.FConvert if scalar_of(type).op == Op.TypeFloat else Op.SConvert
+    return builder.emit(op, type, [value])
 
 
 def _must_repeat(value: Instruction) -> bool:
