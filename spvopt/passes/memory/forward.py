@@ -17,7 +17,7 @@ from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Block, Function, Instruction, resolve
 from spvopt.ir.types import is_in_range, is_pointer, pointee_of
 from spvopt.rules.rewriter import Rewriter
-from spvopt.spec.enums import StorageClass
+from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Op
 
 # Limits on looking back, which keep the walk linear.
@@ -185,7 +185,8 @@ class MemoryTracker:
         kept.append(_UnreadStore(store, place, self.block))
         self.unread = kept[-_MOST_UNREAD_STORES:]
         self._note_write(place)
-        self._learn(place, value)
+        if not value.has(Decoration.FPRoundingMode):  # such a value may only be stored
+            self._learn(place, value)
 
     def _note_write(self, place: Place) -> None:
         if place.region == ANYWHERE:
