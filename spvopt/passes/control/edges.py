@@ -105,6 +105,16 @@ def funnel(function: Function, sources: list[Block], target: Block) -> Block:
     return gate
 
 
+def take_over_role(old: Block, new: Block) -> None:
+    """`new` is now entered in place of `old`, which may be a merge block or a continue target."""
+    before = old.dominator
+    while before is not None and before is not old.header and before.header is not old.header:
+        before = before.dominator
+    for owner in (before, old.header):
+        if owner is not None and owner.merge is not None:
+            owner.merge.args = [new if arg is old else arg for arg in owner.merge.args]
+
+
 def match_phis_to_edges(module: Module, function: Function) -> None:
     """Drop the phi operands of edges that are gone, and give new edges OpUndef."""
     flow_of(function)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from spvopt.analysis.flow import back_edge_block, contains, flow_of
 from spvopt.ir.core import Block, Function, Instruction
 from spvopt.passes.context import Context
-from spvopt.passes.control.edges import funnel
+from spvopt.passes.control.edges import funnel, take_over_role
 from spvopt.spec.opcodes import Op
 
 
@@ -90,11 +90,5 @@ def add_preheader(function: Function, loop: Block) -> Block:
     preheader = funnel(
         function, [source for source in loop.predecessors if source is not latch], loop
     )
-    # The header may also be the merge block or continue target of a construct before it.
-    before = loop.dominator
-    while before is not None and before is not loop.header and before.header is not loop.header:
-        before = before.dominator
-    for owner in (before, loop.header):
-        if owner is not None and owner.merge is not None:
-            owner.merge.args = [preheader if arg is loop else arg for arg in owner.merge.args]
+    take_over_role(loop, preheader)
     return preheader

@@ -6,7 +6,7 @@ from spvopt.analysis.loops import Loop
 from spvopt.ir.clone import Cloner
 from spvopt.ir.core import Block, Function
 from spvopt.ir.module import Module
-from spvopt.passes.control.edges import incoming, jump, redirect
+from spvopt.passes.control.edges import incoming, jump, redirect, take_over_role
 from spvopt.passes.control.once import falls_into_continue, open_single_run
 from spvopt.spec.opcodes import Op
 
@@ -48,6 +48,7 @@ class Iterations:
         outer.end_with(Op.Branch, [self.end])
         jump(never, outer)
         redirect(self.loop.entry, self.loop.header, outer)
+        take_over_role(self.loop.header, outer)
 
     def append(self) -> Cloner:
         """One more iteration."""
