@@ -52,7 +52,11 @@ def flow_of(function: Function) -> Flow:
     if not reducible:
         _dominators_by_iteration(order)
     if not function.in_order:
-        function.blocks = everything.copy()
+        if everything is order:
+            function.blocks = order.copy()
+        else:  # dead blocks may use each other's values, so they keep their own order
+            dead = [block for block in function.blocks if not block.reachable]
+            function.blocks = [block for block in order if block.reachable] + dead
         function.in_order = True
     flow = function.analysis = Flow(order, reducible)
     return flow
