@@ -12,7 +12,7 @@ from spvopt.ir.types import holds_handle, is_pointer, pointee_of, storage_of
 from spvopt.passes.calls.inline import Inliner
 from spvopt.passes.checkpoint import words_of
 from spvopt.passes.context import Context
-from spvopt.spec.enums import FunctionControl, StorageClass
+from spvopt.spec.enums import Decoration, FunctionControl, FunctionParameterAttribute, StorageClass
 from spvopt.spec.opcodes import Op
 
 # Instructions that inlining may add to a module.
@@ -136,6 +136,7 @@ def _inlinable(context: Context, graph: CallGraph) -> set[Function]:
             function.blocks
             and not recursive
             and not function.literals[0] & FunctionControl.DontInline
+            and not _copies_arguments(function)
         ):
             candidates[function] = None
     limit = INLINING_BUDGET + sum(own.values())
@@ -161,6 +162,16 @@ def _inlinable(context: Context, graph: CallGraph) -> set[Function]:
                 )
             return allowed
         largest //= 8
+
+
+def _copies_arguments(function: Function) -> bool:
+    """A call gives a ByVal parameter a hidden copy of what its argument points to."""
+    return any(
+        decoration.kind == Decoration.FuncParamAttr
+        and decoration.literals[0] == FunctionParameterAttribute.ByVal
+        for parameter in function.parameters
+        for decoration in parameter.decorations
+    )
 
 
 def remove_dont_inline(module: Module, context: Context) -> bool:
