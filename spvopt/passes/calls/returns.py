@@ -6,8 +6,10 @@ from typing import cast
 
 from spvopt.analysis.flow import contains, flow_of
 from spvopt.ir.annotations import only
+from spvopt.ir.builder import Builder, new_local
 from spvopt.ir.core import Block, Function, Instruction
 from spvopt.ir.module import Module
+from spvopt.ir.types import holds_handle, is_pointer
 from spvopt.passes.context import Context
 from spvopt.passes.control.edges import funnel, match_phis_to_edges
 from spvopt.passes.control.once import open_single_run
@@ -43,11 +45,18 @@ def single_return(module: Module, function: Function, unreachable_too: bool) -> 
         return True
 
     void = function.type.op == Op.TypeVoid
+    # No phi may carry an image or a sampler, so a choice between them goes through a variable.
+    held: Instruction | None = None
+    if len(exits) > 1 and holds_handle(function.type) and not is_pointer(function.type):
+        held = new_local(module, function, function.type)
     leaving: dict[Block | None, list[_Exit]] = {}  # by the construct that they break from
     for block in exits:
         value = (
             None if void else (block.terminator.args or [module.constants.undef(function.type)])[0]
         )
+        if held is not None and value is not None:
+            Builder(module, block).at(block.terminator).store(held, value)
+            value = None
         leaving.setdefault(_left_first(block) if structured else None, []).append((block, value))
         block.end_with(Op.Branch, [block])  # each exit's target is filled in below
     nested = any(construct is not None for construct in leaving)
@@ -58,6 +67,8 @@ def single_return(module: Module, function: Function, unreachable_too: bool) -> 
 
     final = function.new_block()
     result = _arrive(function, final, leaving[None])
+    if held is not None:
+        result = Builder(module, final).load(held)
     final.end_with(
         Op.Return if result is None else Op.ReturnValue, [] if result is None else [result]
     )
