@@ -45,6 +45,7 @@ FOR_SIZE = Pipeline(
         s.SHORTCUTS,
         s.PROPAGATE_ARRAYS,
         s.TO_VALUES,
+        s.SHARE_TABLES,
         s.COMBINE_CHAINS,
         s.DEAD_LANES,
         SIMPLIFY,

@@ -24,6 +24,7 @@ FOR_SPEED = Pipeline(
         s.PROPAGATE_ARRAYS,
         s.NARROW_LOADS,
         s.TO_VALUES,
+        s.SHARE_TABLES,
         s.COMBINE_CHAINS,
         s.HOIST_INVARIANTS,
         s.DEAD_LANES,

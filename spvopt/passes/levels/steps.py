@@ -29,7 +29,7 @@ COMBINE_CHAINS = Step("combine-chains", FUNCTION, "memory.chains:combine_chains"
 WIDEN_LOADS = Step("widen-loads", FUNCTION, "memory.loads:widen_loads")
 NARROW_LOADS = Step("narrow-loads", FUNCTION, "memory.loads:reduce_load_size", (0.5,))
 PROPAGATE_ARRAYS = Step("propagate-arrays", FUNCTION, "memory.copies:propagate_arrays")
-TABLES = Step("constant-tables", FUNCTION, "memory.copies:initialize_tables")
+SHARE_TABLES = Step("share-tables", FUNCTION, "memory.copies:share_tables")
 
 SIMPLIFY = Step("simplify", FUNCTION, "values.simplify:simplify_fully", (HOIST_FREE,))
 PROPAGATE_CONSTANTS = Step("propagate-constants", FUNCTION, "values.propagate:propagate_constants")
@@ -42,7 +42,6 @@ TO_VALUES = Pipeline(SPLIT, WHOLE_VECTORS, PROMOTE)
 PREPARE = Pipeline(DEAD_FUNCTIONS, FOLD_SPEC_CONSTANTS, UNIFY_CONSTANTS, EXPAND_COPIES, TO_VALUES)
 AFTER_INLINING = Pipeline(DEAD_FUNCTIONS, PRIVATE_TO_LOCAL, GATHER_OUTPUTS, TO_VALUES)
 FINISH = Pipeline(
-    TABLES,
     SHORTCUTS,
     MERGE_BLOCKS,
     DEAD_GLOBALS,

@@ -7,9 +7,10 @@ from typing import Final
 from spvopt.analysis.flow import flow_of
 from spvopt.analysis.locals import Local, path_of, scan_locals
 from spvopt.analysis.memory import READ_ONLY, is_plain_access
+from spvopt.ir.annotations import same_decorations
 from spvopt.ir.builder import Builder
 from spvopt.ir.constants import scalar_value
-from spvopt.ir.core import Function, Instruction, block_of
+from spvopt.ir.core import Block, Function, Instruction, block_of
 from spvopt.ir.types import is_aggregate, member_count, member_type, pointee_of, storage_of, type_at
 from spvopt.passes.context import Context
 from spvopt.spec.classes import is_constant
@@ -45,30 +46,49 @@ def propagate_arrays(function: Function, context: Context) -> bool:
     return changed
 
 
-def initialize_tables(function: Function, context: Context) -> bool:
-    """var a; a = constant  ->  var a = constant, and tables that are equal become one."""
+def share_tables(function: Function, context: Context) -> bool:
+    """var a; a = constant  ->  var a = constant, and locals that hold one value become one."""
     flow_of(function)
     tables: dict[tuple[Instruction, Instruction], Instruction] = {}
     changed = False
     for local in scan_locals(function):
-        variable, stores = local.variable, local.stores()
-        if local.escapes or not (stores or variable.args):
+        variable, value = local.variable, _only_value(local)
+        if value is None:
             continue
-        value = variable.args[0] if variable.args else stores[0].args[1]
-        if not is_constant(value.op) or any(
-            s.args[0] is not variable or s.args[1] is not value for s in stores
-        ):
+        if is_constant(value.op):
+            # Before the first store it was undefined, so it may as well have held the constant.
+            variable.args = [value]
+            for store in local.stores():
+                store.remove()
+                changed = True
+        elif variable.args or not _stores_before_loads(local):
             continue
-        # Before the first store it was undefined, so it may as well have held the constant.
-        for store in stores:
-            store.remove()
-        variable.args = [value]
         first = tables.setdefault((variable.type, value), variable)
-        shared = first is not variable and not first.decorations and not variable.decorations
-        if shared:
+        if first is not variable and same_decorations(first, variable):
             variable.replace_with(first)
-        changed = changed or shared or bool(stores)
+            changed = True
     return changed
+
+
+def _stores_before_loads(local: Local) -> bool:
+    """Then no load sees a value from an earlier iteration of a loop."""
+    stored: Block | None = None
+    for access in local.accesses:
+        if access.op == Op.Store:
+            stored = access.block
+        elif stored is None or not stored.dominates(block_of(access)):
+            return False
+    return True
+
+
+def _only_value(local: Local) -> Instruction | None:
+    """The value that is all that it is ever given."""
+    variable, stores = local.variable, local.stores()
+    if local.escapes or not (stores or variable.args):
+        return None
+    value = variable.args[0] if variable.args else stores[0].args[1]
+    same = all(store.args[0] is variable and store.args[1] is value for store in stores)
+    return value if same else None
 
 
 def expand_memory_copies(function: Function, context: Context) -> bool:
