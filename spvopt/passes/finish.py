@@ -5,9 +5,11 @@ from __future__ import annotations
 from spvopt.analysis.flow import flow_of
 from spvopt.binary.writer import write_stream
 from spvopt.ir.clone import copy_of
+from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Block, Function, Instruction
 from spvopt.ir.flatten import flatten
 from spvopt.ir.module import Module
+from spvopt.spec.classes import is_access_chain
 from spvopt.spec.environments import DEFAULT_MAX_ID_BOUND
 from spvopt.spec.opcodes import Op
 
@@ -34,13 +36,33 @@ def write_module(module: Module, max_bound: int = DEFAULT_MAX_ID_BOUND) -> bytes
 def _restore_form(module: Module, function: Function) -> None:
     if not function.in_order:
         flow_of(function)
-    if module.types.find(Op.TypeSampler, []) is not None:
-        for block in function.blocks:
+    has_samplers = module.types.find(Op.TypeSampler, []) is not None
+    for block in function.blocks:
+        if has_samplers:
             _localize_sampled_images(block)
+        for inst in block.body:
+            if Op.AccessChain <= inst.op <= Op.InBoundsPtrAccessChain:
+                _hide_negative_indexes(module, inst, 1 if is_access_chain(inst.op) else 2)
+            elif inst.op in (Op.UntypedAccessChainKHR, Op.UntypedInBoundsAccessChainKHR):
+                _hide_negative_indexes(module, inst, 2)
+
+
+def _hide_negative_indexes(module: Module, chain: Instruction, first: int) -> None:
+    """An index may turn out negative in code that never runs, but no constant one may be.
+
+    The unsigned constant with the same bits is valid, and means the same.
+    """
+    for at in range(first, len(chain.args)):
+        index = chain.args[at]
+        if index.op == Op.Constant and index.literals[-1] >> 31 and index.type.literals[1]:
+            unsigned = module.types.integer(index.type.literals[0])
+            chain.args[at] = module.constants.scalar(unsigned, scalar_value(index))
 
 
 def _localize_sampled_images(block: Block) -> None:
     """An OpSampledImage must stand in the block of its users: repeat any that is elsewhere."""
+    if not any(_uses_foreign_sampled_image(inst, block) for inst in block.body):
+        return
     repeated: dict[Instruction, Instruction] = {}
     body: list[Instruction] = []
     for inst in block.body:
@@ -53,3 +75,11 @@ def _localize_sampled_images(block: Block) -> None:
                 inst.args[index] = repeated[arg]
         body.append(inst)
     block.body = body
+
+
+def _uses_foreign_sampled_image(inst: Instruction, block: Block) -> bool:
+    if not Op.SNegate <= inst.op <= Op.BitCount:
+        for arg in inst.args:
+            if arg.op == Op.SampledImage and arg.block is not block:
+                return True
+    return False
