@@ -173,6 +173,7 @@ class _Comparison:
         )
         self.longest = 0  # the steps of the first module's longest run so far
         self.values = 0  # defined ones that were compared
+        self.events = 0
         self.telling = 0  # runs in which the first module wrote mostly defined values
         self.doubt = ""  # a reason why agreement elsewhere is not enough
 
@@ -212,6 +213,8 @@ class _Comparison:
                 break
         if self.doubt or not runs:
             return Verdict(NO_VERDICT, self.doubt or f"{name} ran on no input: {obstacle}")
+        if obstacle and not (self.values or self.events):
+            return Verdict(NO_VERDICT, f"{name} had no defined effect on any input: {obstacle}")
         shares = [
             f"{int(side.reached() * 100)}% of {side.name}" for side in (self.first, self.second)
         ]
@@ -289,6 +292,7 @@ class _Comparison:
             if not agree(place.scalar, one, other, self.settings.strict_float):
                 suspects.append((place, one, other))
         self.values += defined
+        self.events += sum(map(len, first.events.values()))
         self.telling += defined > undefined
         variants = self._variants(first, second)
         while suspects:

@@ -84,7 +84,7 @@ class Inputs:
         if self.seed % 4 == 0 or (self.seed % 4 == 1 and self.choice(("keep", spec_id), (0, 1))):
             return default
         key = ("specialization", spec_id)
-        return self.choice(key, (1, 2, 3, 4, 8)) if is_size else self.scalar(key, scalar)
+        return self.choice(key, (1, 2, 3, 4, 8, 16, 32)) if is_size else self.scalar(key, scalar)
 
     def draw(self, scalar: Scalar) -> int:
         rng = self._random

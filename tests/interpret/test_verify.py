@@ -68,6 +68,7 @@ def when(condition, body):
 
 
 ONE, TWO = "OpStore %number %one", "OpStore %number %two"
+ONE_IF_ONE = when("OpIEqual %bool %n %one", ONE)
 DIVIDE = "%y = OpFDiv %float %x %real_3; OpStore %real %y"
 MULTIPLY = "%y = OpFMul %float %x %third; OpStore %real %y"
 CANCEL = "%s = OpFAdd %float %x %huge; %y = OpFSub %float %s %huge; OpStore %real %y"
@@ -99,6 +100,7 @@ ENDLESS = (
             DIFFERENT,
         ),
         (when("OpIEqual %bool %n %undefined", ONE), "", NO_VERDICT, NO_VERDICT),
+        (when("OpIEqual %bool %n %one", ENDLESS), ONE_IF_ONE, NO_VERDICT, NO_VERDICT),
         (ENDLESS, ENDLESS, NO_VERDICT, NO_VERDICT),
         ("", ENDLESS, NO_VERDICT, NO_VERDICT),
         ("", "OpUnreachable; %after = OpLabel", DIFFERENT, DIFFERENT),

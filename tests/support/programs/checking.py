@@ -56,6 +56,6 @@ def check(program, flags, runs=4):
     if output != binary:
         validate_binary(output, ValidatorOptions())
         verdict = compare(binary, output, runs)
-        assume(not verdict.message.startswith("A ran on no input"))  # it uses an unset variable
+        assume(not verdict.message.startswith(("A ran on no", "A had no")))  # an unset variable
         assert verdict.status == SAME, verdict.message
     return output
