@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvopt.errors import Error
 from spvopt.ir.annotations import order_of
 from spvopt.ir.core import (
     NO_ANNOTATIONS,
@@ -31,8 +30,8 @@ _MEMBER_FORMS: Final = {
 }
 
 
-class LayoutError(Error):
-    """An instruction stands where no module can have it."""
+class LayoutError(Exception):
+    """An instruction stands where no module can have it. The reader turns it into an Error."""
 
     def __init__(self, inst: Instruction, reason: str) -> None:
         super().__init__(f"{opcode_name(inst.op)} {reason}")
