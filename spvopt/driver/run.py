@@ -67,8 +67,7 @@ def _run(request: Request, binary: bytes) -> Result:
     except Error:
         raise
     except Exception:
-        if request.skip_validation:
-            _blame_input(request, binary)
+        _blame_input(request, binary)
         raise
     if request.assembly:
         from spvopt.text.disassembler import disassemble
@@ -120,6 +119,6 @@ def _blame_input(request: Request, binary: bytes) -> None:
     from spvopt.validate.validator import validate_binary
 
     try:
-        validate_binary(binary, request.options.validator)
+        validate_binary(binary, request.options.validator.made_strict())
     except Error as error:
         raise Error(f"the input is invalid, and could not be optimized: {error}") from None

@@ -33,3 +33,10 @@ class ValidatorOptions:
         self.max_function_args = 255
         self.max_control_flow_nesting_depth = 1023
         self.max_access_chain_indexes = 255
+
+    def made_strict(self) -> ValidatorOptions:
+        from copy import copy
+
+        options = copy(self)
+        options.strict = True
+        return options
