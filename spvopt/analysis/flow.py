@@ -13,6 +13,7 @@ from spvopt.spec.opcodes import Op
 
 _UNSEEN: Final = -1
 _SEEN: Final = -2
+_CLIMBS_PER_BLOCK: Final = 8
 
 
 class Flow(Analysis):
@@ -48,9 +49,10 @@ def flow_of(function: Function) -> Flow:
                 target.predecessors.append(block)
         if repeats:
             block.successors = list(dict.fromkeys(block.successors))
-    reducible = _dominators_in_one_pass(order)
+    reducible = _dominators_in_one_pass(order) and _is_reducible(order)
     if not reducible:
-        _dominators_by_iteration(order)
+        _dominators_of_any_graph(order)
+        reducible = _is_reducible(order)
     if not function.in_order:
         if everything is order:
             function.blocks = order.copy()
@@ -144,15 +146,25 @@ def _edge(block: Block, number: int) -> Block:
 
 
 def _dominators_in_one_pass(order: list[Block]) -> bool:
-    """Forward edges decide everything if each backward edge goes to a dominator. True if so."""
+    """By forward edges alone, which is right for a reducible graph.
+
+    False if it gave up: many exits from deep inside would make it climb the same long paths.
+    """
     order[0].reachable = True
+    climbs = _CLIMBS_PER_BLOCK * len(order)
     for block in order:
         dominator: Block | None = None
-        for predecessor in reversed(block.predecessors):
-            if predecessor.reachable and predecessor.index < block.index:
-                dominator = (
-                    predecessor if dominator is None else common_dominator(dominator, predecessor)
-                )
+        for other in reversed(block.predecessors):
+            if other.reachable and other.index < block.index:
+                while dominator is not None and dominator is not other:
+                    if dominator.index > other.index:
+                        dominator = dominator.dominator
+                    else:
+                        other = cast(Block, other.dominator)
+                    climbs -= 1
+                if climbs < 0:
+                    return False
+                dominator = other
         if dominator is not None:
             block.dominator = dominator
             block.reachable = True
@@ -169,6 +181,10 @@ def _dominators_in_one_pass(order: list[Block]) -> bool:
                 block.tree_start = free[block.dominator.index]
                 free[block.dominator.index] += block.tree_size
             free[block.index] = block.tree_start + 1
+    return True
+
+
+def _is_reducible(order: list[Block]) -> bool:
     for block in order:
         for successor in block.successors:
             if (
@@ -180,7 +196,7 @@ def _dominators_in_one_pass(order: list[Block]) -> bool:
     return True
 
 
-def _dominators_by_iteration(order: list[Block]) -> None:
+def _dominators_of_any_graph(order: list[Block]) -> None:
     tree = DominatorTree([[target.index for target in block.successors] for block in order])
     for index, block in enumerate(order):
         block.reachable = tree.start[index] >= 0
