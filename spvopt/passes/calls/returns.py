@@ -35,7 +35,8 @@ def single_return(module: Module, function: Function, unreachable_too: bool) -> 
     """With `unreachable_too`, OpUnreachable counts as a return, as a continue construct needs."""
     flow_of(function)
     exits = _returning(function, unreachable_too)
-    if not exits or (len(exits) == 1 and exits[0].header is None and exits[0].index >= 0):
+    is_single = len(exits) == 1 and is_return(exits[0].terminator.op)
+    if not exits or (is_single and exits[0].header is None and exits[0].index >= 0):
         return False
     prune(module, function, edges_changed=False)
     order = flow_of(function).order
