@@ -83,6 +83,8 @@ def check_operands(facts: Facts, inst: Instruction, takes: int) -> None:
             require(announced, inst, "{} is used before its definition", arg)
         if arg.type is NOTHING or op in (Op.Function, Op.ExtInst, Op.ExtInstWithForwardRefsKHR):
             _check_category(facts, inst, arg, takes)
+        if facts.strict:
+            _check_strictly(facts, inst, arg, takes)
         if block is None:
             continue
         if arg.block is not None or op == Op.FunctionParameter:
@@ -107,6 +109,16 @@ def _check_category(facts: Facts, inst: Instruction, arg: Instruction, takes: in
             require(allowed, inst, "only OpFunction can use the function type {}", arg)
     elif facts.strict or arg.op not in (Op.String, Op.ExtInstImport):
         require(takes & TYPELESS != 0, inst, "{} is not a value", arg)
+
+
+def _check_strictly(facts: Facts, inst: Instruction, arg: Instruction, takes: int) -> None:
+    if arg.type.op == Op.TypeVoid and arg.op != Op.Function and not is_extended(arg):
+        require(takes & NON_SEMANTIC != 0, inst, "{} is void", arg)
+    is_local = arg.block is not None or arg.op in (Op.Label, Op.FunctionParameter)
+    if is_local and (facts.function is not None or is_extended(inst)):
+        function = facts.function
+        ours = function is not None and arg.serial > function.serial
+        require(ours, inst, "{} belongs to another function", arg)
 
 
 def _check_local(facts: Facts, inst: Instruction, arg: Instruction, block: Block) -> None:
