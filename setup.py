@@ -13,7 +13,8 @@ from setuptools.errors import PlatformError
 
 # What a plain run of -O or -Os imports, under spvopt/, but for the generated tables.
 HOT = """
-    spec/{layout,classes,strings,environments} ir/* binary/* evaluate/* analysis/* validate/*
+    spec/{layout,classes,strings,environments,requirement_table}
+    ir/* binary/* evaluate/* analysis/* validate/*
     rules/* passes/* passes/{calls,memory,values,dead,control}/* passes/legalize/__init__
     passes/loops/{__init__,unroll,invariants,induction,iterations} passes/tidy/{__init__,constants}
     passes/specialization/{__init__,fold} passes/declarations/{__init__,capabilities,needs}

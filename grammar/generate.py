@@ -107,16 +107,20 @@ def table(name: str, annotation: str, rows: Iterable[tuple[object, object]]) -> 
     yield "}"
 
 
-def requirement(entry: Json) -> tuple[object, ...]:
-    def word(version: str) -> int:
-        major, _, minor = version.partition(".")
-        return 0 if version == "None" else int(major) << 16 | int(minor) << 8
+def requirement(entry: Json, capabilities: dict[str, int]) -> str:
+    """A row of a RequirementTable, without its key."""
 
-    return (
-        tuple(entry.get("capabilities", ())),
-        tuple(entry.get("extensions", ())),
-        word(entry.get("version", "1.0")),
-        word(entry.get("lastVersion", "None")),
+    def word(version: str) -> str:
+        major, _, minor = version.partition(".")
+        return "0" if version == "None" else f"{int(major) << 16 | int(minor) << 8:x}"
+
+    return "|".join(
+        [
+            " ".join(str(capabilities[name]) for name in entry.get("capabilities", ())),
+            " ".join(entry.get("extensions", ())),
+            word(entry.get("version", "1.0")),
+            word(entry.get("lastVersion", "None")),
+        ]
     )
 
 
@@ -210,27 +214,17 @@ def requirements(grammar: Grammar) -> Iterator[str]:
         for name in (e["enumerant"], *e.get("aliases", ()))
     }
 
-    def needs(entries: Iterable[tuple[int, Json]]) -> dict[int, tuple[object, ...]]:
-        found = {
-            key: requirement(
-                {**e, "capabilities": [capabilities[c] for c in e.get("capabilities", ())]}
-            )
-            for key, e in entries
-        }
-        return {key: need for key, need in found.items() if need != requirement({})}
+    def needs(entries: Iterable[tuple[int, Json]]) -> str:
+        found = {key: requirement(entry, capabilities) for key, entry in entries}
+        rows = [f"{key}:{row}\n" for key, row in found.items() if row != requirement({}, {})]
+        return f'RequirementTable("""\n{"".join(rows)}""")'
 
-    yield "\n# Any one of the capabilities; any one of the extensions; the first version with it"
-    yield "# in core, or 0; the last that has it, or 0. What needs nothing is left out. The"
-    yield "# capabilities of a capability are those that it implies."
-    yield "Requirement = tuple[tuple[int, ...], tuple[str, ...], int, int]"
-    yield from table(
-        "OPCODE_NEEDS", "dict[int, Requirement]", needs(grammar.instructions()).items()
-    )
-    rows = (
-        (name, needs((number(e), e) for e in kind["enumerants"]))
-        for name, kind in grammar.enumerations(extended=False)
-    )
-    yield from table("ENUMERANT_NEEDS", "dict[str, dict[int, Requirement]]", rows)
+    yield "\nfrom spvopt.spec.requirement_table import RequirementTable"
+    yield f"\nOPCODE_NEEDS: Final[RequirementTable] = {needs(grammar.instructions())}"
+    yield "\nENUMERANT_NEEDS: Final[dict[str, RequirementTable]] = {"
+    for name, kind in grammar.enumerations(extended=False):
+        yield f"    {name!r}: {needs((number(e), e) for e in kind['enumerants'])},"
+    yield "}"
 
 
 def render() -> dict[Path, str]:

@@ -25,7 +25,8 @@ from spvopt.spec.enums import (
     StorageClass,
 )
 from spvopt.spec.opcodes import Op
-from spvopt.spec.requirements import ENUMERANT_NEEDS, OPCODE_NEEDS, Requirement
+from spvopt.spec.requirement_table import Requirement
+from spvopt.spec.requirements import ENUMERANT_NEEDS, OPCODE_NEEDS
 from spvopt.spec.strings import unpack_string
 
 # Every use of these is in the grammar.

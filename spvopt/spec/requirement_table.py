@@ -1,0 +1,42 @@
+"""What opcodes and enumerants require, kept as text so that importing it costs nothing."""
+
+from __future__ import annotations
+
+# Any one of the capabilities; any one of the extensions; the first version that has it in core, or
+# 0; the last that has it, or 0. The capabilities of a capability are those that it implies.
+Requirement = tuple[tuple[int, ...], tuple[str, ...], int, int]
+
+
+class RequirementTable:
+    """A row is `key:capabilities|extensions|first|last`. What needs nothing has no row."""
+
+    def __init__(self, rows: str) -> None:
+        self._rows = rows
+        self._parsed: dict[int, Requirement | None] = {}
+
+    def get(self, key: int) -> Requirement | None:
+        if key not in self._parsed:
+            self._parsed[key] = self._parse(f"\n{key}:")
+        return self._parsed[key]
+
+    def __contains__(self, key: int) -> bool:
+        return self.get(key) is not None
+
+    def __getitem__(self, key: int) -> Requirement:
+        requirement = self.get(key)
+        if requirement is None:
+            raise KeyError(key)
+        return requirement
+
+    def items(self) -> list[tuple[int, Requirement]]:
+        keys = [int(row.partition(":")[0]) for row in self._rows.splitlines() if row]
+        return [(key, self[key]) for key in keys]
+
+    def _parse(self, heading: str) -> Requirement | None:
+        start = self._rows.find(heading)
+        if start < 0:
+            return None
+        row = self._rows[start + len(heading) : self._rows.find("\n", start + 1)]
+        capabilities, extensions, first, last = row.split("|")
+        numbers = tuple([int(capability) for capability in capabilities.split()])
+        return numbers, tuple(extensions.split()), int(first, 16), int(last, 16)
