@@ -106,7 +106,11 @@ def tests_for(binary: bytes) -> Iterator[tuple[str, Test]]:
     kinds: list[tuple[str, Callable[[int, bytes], bool], list[int]]] = [
         ("present", partial(contains, opcodes), rarest),
         ("in a loop", partial(contains, opcodes_in_loops), rarest),
-        ("wrong", partial(goes_wrong, steps_needed(binary)), [op for op in rarest if op in CONFUSIONS]),
+        (
+            "wrong",
+            partial(goes_wrong, steps_needed(binary)),
+            [op for op in rarest if op in CONFUSIONS],
+        ),
     ]
     for kind, test, choices in kinds:
         for op in choices:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from spvopt.ir.core import Function, Instruction, fresh_number
+from spvopt.ir.debug import debug_kind
+from spvopt.ir.module import Module
 from spvopt.ir.types import is_pointer, pointee_of
 from spvopt.spec.classes import is_access_chain
 from spvopt.spec.enums import Decoration, MemoryAccess
@@ -77,8 +79,30 @@ def _takes_no_pointer(op: int) -> bool:
     return (Op.SNegate <= op <= Op.BitCount and op != Op.Select) or op == Op.CompositeExtract
 
 
-def variables_used_by(function: Function) -> list[Instruction]:
-    """The global ones, each once."""
+def scan_globals(
+    module: Module, storages: tuple[int, ...]
+) -> dict[Instruction, dict[Function, Local]]:
+    """How each function uses the variables of these classes that only code refers to."""
+    candidates = {
+        inst
+        for inst in module.globals
+        if inst.op == Op.Variable
+        and inst.literals[0] in storages
+        and not inst.has(Decoration.LinkageAttributes)
+    }
+    uses: dict[Instruction, dict[Function, Local]] = {}
+    if candidates:
+        for inst in module.globals:
+            if inst.args and debug_kind(inst) < 0:
+                candidates.difference_update(inst.args)
+        for function in module.bodies():
+            used = [variable for variable in _globals_used_by(function) if variable in candidates]
+            for local in scan_variables(function, used):
+                uses.setdefault(local.variable, {})[function] = local
+    return uses
+
+
+def _globals_used_by(function: Function) -> list[Instruction]:
     found: dict[Instruction, None] = {}
     for inst in function.instructions():
         if not _takes_no_pointer(inst.op):

@@ -9,11 +9,11 @@ from spvopt.analysis.flow import flow_of
 from spvopt.binary.reader import read_module
 from spvopt.ir.core import NOTHING, Block, Function, Instruction, resolve
 from spvopt.ir.debug import is_extended
+from spvopt.ir.debug_globals import forget_in_debug_information
 from spvopt.ir.module import Module
 from spvopt.ir.types import is_aggregate, is_numeric, is_scalar, nested_types, scalar_of
 from spvopt.passes.context import Context, PassOptions
 from spvopt.passes.control.unreachable import prune
-from spvopt.passes.dead.globals import forget_in_debug_information
 from spvopt.passes.finish import finish_module, write_module
 from spvopt.spec.enums import Capability
 from spvopt.spec.opcodes import Op

@@ -45,7 +45,7 @@ PASSES: list[Pass] = [
         "--remove-unused-interface-variables",
         "List on each entry point only the variables that it uses. The next stage may miss one.",
         MODULE,
-        "dead.globals:trim_interfaces",
+        "dead.interfaces:trim_interfaces",
     ),
     Pass(
         "--eliminate-dead-members",

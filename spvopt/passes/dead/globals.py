@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvopt.analysis.calls import CallGraph, entry_function, is_exported
+from spvopt.analysis.calls import is_exported
 from spvopt.analysis.memory import is_variable
 from spvopt.ir.annotations import decoration_value
-from spvopt.ir.core import NOTHING, Function, Instruction, Location, fresh_number, resolve
-from spvopt.ir.debug import GLSL_SET, debug_instruction, debug_kind, is_extended, is_non_semantic
+from spvopt.ir.core import Function, Instruction, Location, fresh_number, resolve
+from spvopt.ir.debug import GLSL_SET, debug_kind, is_extended, is_non_semantic
+from spvopt.ir.debug_globals import forget_in_debug_information
 from spvopt.ir.module import Module
 from spvopt.passes.context import Context, PassOptions
+from spvopt.passes.dead.interfaces import matters_unused
 from spvopt.spec.classes import is_any_constant, is_type
 from spvopt.spec.enums import BuiltIn, Decoration, StorageClass
 from spvopt.spec.opcodes import GLSL_BASE, Debug, Op
@@ -65,30 +67,6 @@ def sweep_module(module: Module, context: Context, kinds: int = EVERYTHING) -> b
     return True
 
 
-def forget_in_debug_information(module: Module) -> None:
-    """Let go of removed variables and functions: non-semantic instructions keep neither alive."""
-    none: Instruction | None = None
-    trailers = [inst for function in module.functions for inst in function.trailer]
-    for inst in module.globals + trailers:
-        if inst.forward is not None or not is_extended(inst):
-            continue
-        for at, arg in enumerate(inst.args):
-            if arg.forward is not NOTHING:
-                continue
-            if debug_kind(inst) < 0:
-                inst.remove()
-                break
-            if none is None or none.args[0] is not inst.args[0]:
-                none = module.add_global(debug_instruction(inst, Debug.InfoNone, []))
-            inst.args[at] = none
-    home = module.globals
-    for function in module.functions:
-        if function.forward is None:
-            home = function.trailer
-        else:
-            home += function.trailer
-
-
 class _Liveness:
     def __init__(self, module: Module, options: PassOptions, kinds: int) -> None:
         self.module = module
@@ -131,10 +109,9 @@ class _Liveness:
         return self.live
 
     def _stays_in_interface(self, variable: Instruction) -> bool:
-        """The next stage may read an output that this one never writes."""
         if self.options.preserve_interface or not self.kinds & DECLARATIONS:
             return True
-        return variable.literals[0] == StorageClass.Output or _has_side_effect(variable)
+        return matters_unused(variable)
 
     def _is_root(self, inst: Instruction) -> bool:
         op, options = inst.op, self.options
@@ -223,38 +200,3 @@ class _Liveness:
             self._need(location.debug_line.type)
             for arg in location.debug_line.args:
                 self._need(resolve(arg))
-
-
-def _has_side_effect(variable: Instruction) -> bool:
-    """Declaring one of these inputs makes a fragment shader run once for each sample."""
-    built_in = decoration_value(variable, Decoration.BuiltIn)
-    return built_in in (BuiltIn.SampleId, BuiltIn.SamplePosition) or variable.has(Decoration.Sample)
-
-
-def trim_interfaces(module: Module, context: Context, keep_outputs: bool = False) -> bool:
-    """Each entry point lists only the variables that it, or something it calls, uses."""
-    if context.options.preserve_interface:
-        return False
-    graph = CallGraph(module)
-    named: dict[Function, dict[Instruction, None]] = {}
-    changed = False
-    for entry in module.entry_points:
-        used: set[Instruction] = set()
-        for function in graph.reachable_from([entry_function(entry)]):
-            if function not in named:
-                named[function] = {
-                    a: None for i in function.instructions() for a in i.args if a.block is None
-                }
-            used.update(named[function])
-        for variable in [arg for arg in entry.args if arg in used]:
-            used.update(variable.args)
-        kept = [
-            arg
-            for arg in dict.fromkeys(entry.args)
-            if arg in used
-            or not is_variable(arg)
-            or (keep_outputs and (arg.literals[0] == StorageClass.Output or _has_side_effect(arg)))
-        ]
-        changed |= len(kept) != len(entry.args)
-        entry.args = kept
-    return changed

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.locals import scan_variables, variables_used_by
+from spvopt.analysis.locals import scan_globals
 from spvopt.analysis.memory import VOLATILE
 from spvopt.ir.core import Instruction
 from spvopt.ir.module import Module
 from spvopt.passes.context import Context
 from spvopt.passes.dead.code import sweep_function
-from spvopt.passes.dead.globals import sweep_module, trim_interfaces
+from spvopt.passes.dead.globals import sweep_module
+from spvopt.passes.dead.interfaces import trim_interfaces
 from spvopt.passes.finish import finish_function
 from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Op
@@ -29,44 +30,28 @@ def sweep_everything(module: Module, context: Context) -> bool:
 
 
 def sweep_globals(module: Module, context: Context) -> bool:
-    changed = len(module.entry_points) > 1 and trim_interfaces(module, context, keep_outputs=True)
+    changed = len(module.entry_points) > 1 and trim_interfaces(module, context, cautious=True)
     return sweep_module(module, context) or changed
 
 
 def remove_unread_stores(module: Module, context: Context) -> bool:
     """Stores to Private and Workgroup variables that nothing reads."""
-    unread: dict[Instruction, list[Instruction]] = {
-        inst: [] for inst in module.globals if _is_unseen_outside(inst, context)
-    }
-    for inst in module.globals:
-        if inst.op != Op.ExtInst:
-            for arg in inst.args:
-                unread.pop(arg, None)
-    for function in module.bodies():
-        if not unread:
-            return False
-        used = [variable for variable in variables_used_by(function) if variable in unread]
-        for local in scan_variables(function, used):
-            stores = local.stores()
-            if local.escapes or len(stores) < len(local.accesses):
-                del unread[local.variable]
-            else:
-                unread[local.variable] += stores
-    for stores in unread.values():
-        for store in stores:
-            store.remove()
-    return any(unread.values())
+    changed = False
+    for variable, users in scan_globals(
+        module, (StorageClass.Private, StorageClass.Workgroup)
+    ).items():
+        if _is_seen_otherwise(variable, context) or any(local.escapes for local in users.values()):
+            continue
+        accesses = [access for local in users.values() for access in local.accesses]
+        if all(access.op == Op.Store for access in accesses):
+            for store in accesses:
+                store.remove()
+                changed = True
+    return changed
 
 
-def _is_unseen_outside(inst: Instruction, context: Context) -> bool:
-    if inst.op != Op.Variable or inst.literals[0] not in (
-        StorageClass.Private,
-        StorageClass.Workgroup,
-    ):
-        return False
-    # Workgroup blocks overlay each other.
-    if inst.has(Decoration.Aliased) or inst.type.args[0].has(Decoration.Block):
-        return False
-    if inst.has(Decoration.LinkageAttributes):
-        return False
-    return context.effects.memory.behaviour(inst) != VOLATILE
+def _is_seen_otherwise(variable: Instruction, context: Context) -> bool:
+    """Workgroup blocks overlay each other."""
+    if variable.has(Decoration.Aliased) or variable.type.args[0].has(Decoration.Block):
+        return True
+    return context.effects.memory.behaviour(variable) == VOLATILE

@@ -30,6 +30,7 @@ import spvopt.passes.loops.unroll
 import spvopt.passes.memory.chains
 import spvopt.passes.memory.copies
 import spvopt.passes.memory.loads
+import spvopt.passes.memory.outputs
 import spvopt.passes.memory.private
 import spvopt.passes.memory.promote
 import spvopt.passes.memory.split

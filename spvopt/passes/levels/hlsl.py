@@ -13,6 +13,7 @@ RESOLVE = Pipeline(
     s.WHOLE_VECTORS,
     s.PROMOTE,
     s.COMBINE_CHAINS,
+    s.PROPAGATE_CONSTANTS,
     s.SIMPLIFY,
     legalize.FIX_INTERPOLANTS.step(),
     s.DEAD_LANES,

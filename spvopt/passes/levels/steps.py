@@ -20,7 +20,7 @@ INLINE = Step(
     "inline", MODULE, "calls.policies:inline_everything", should_run=has_several_functions
 )
 PRIVATE_TO_LOCAL = Step("private-to-local", MODULE, "memory.private:private_to_local")
-GATHER_OUTPUTS = Step("gather-outputs", MODULE, "memory.private:gather_outputs")
+GATHER_OUTPUTS = Step("gather-outputs", MODULE, "memory.outputs:gather_outputs")
 EXPAND_COPIES = Step("expand-copies", FUNCTION, "memory.copies:expand_memory_copies")
 SPLIT = Step("split-aggregates", FUNCTION, "memory.split:split_where_useful")
 WHOLE_VECTORS = Step("whole-vectors", FUNCTION, "memory.chains:convert_chains", (False,))
@@ -54,7 +54,7 @@ FINISH = Pipeline(
 
 def improve(*steps: Step | Pipeline) -> Pipeline:
     """These steps for as long as they pay, and to the end where that may make the module legal."""
-    to_the_end = Pipeline(*steps, rounds=16)
+    to_the_end = Pipeline(PROPAGATE_CONSTANTS, *steps, rounds=16)
     return Pipeline(
         Pipeline(*steps, rounds=8, thrifty=True),
         Pipeline(to_the_end, TRACE_RESOURCES, to_the_end, should_run=may_hold_resources),
