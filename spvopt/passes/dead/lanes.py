@@ -39,7 +39,7 @@ def remove_dead_lanes(function: Function, context: Context, inserts_only: bool) 
     changed = False
     for inst in candidates:
         read = inst.slot
-        if not read:
+        if not read and not inserts_only:
             continue
         if inst.op != Op.CompositeInsert:
             demands = _demands(inst, read)
