@@ -42,14 +42,17 @@ class Touch:
         self.indexes = [] if pointer is None else path_of(pointer)[1]
 
     def may_conflict(self, other: Touch) -> bool:
-        """Whether their order may matter, whatever their indexes are."""
+        """Whether their order may matter, whatever their variable indexes are."""
         if not self.writes and not other.writes:
             return False
         mine, theirs = self.place, other.place
         if mine is None or theirs is None:
             place = mine or theirs
             return place is None or place.region in (EXTERNAL, ANYWHERE)
-        return mine.root is theirs.root or mine.may_overlap(theirs)
+        root = mine.root
+        if root is theirs.root and (not is_variable(root) or _descriptor_dimensions(root)):
+            return True  # it may point elsewhere each time, or to the same buffer twice
+        return mine.may_overlap(theirs)
 
 
 def touches_of(instructions: list[Instruction], effects: Effects) -> list[Touch] | None:

@@ -14,6 +14,7 @@ from spvopt.ir.clone import Cloner
 from spvopt.ir.core import Block, Function, Instruction, fresh_number, resolve
 from spvopt.passes.context import Context
 from spvopt.passes.control.edges import jump, redirect, rename_predecessors
+from spvopt.passes.control.unreachable import prune
 from spvopt.passes.loops.invariants import add_preheader
 from spvopt.passes.loops.pressure import register_pressure
 from spvopt.passes.loops.rewrites import drop_iteration_hints, has_loops, join_new_blocks
@@ -55,6 +56,7 @@ def split_loops(function: Function, context: Context, most_registers: int) -> bo
     for loop, parts in plans:
         _split(function, loop, parts)
     function.settle()
+    prune(context.module, function)
     join_new_blocks(function, context, began)
     return True
 

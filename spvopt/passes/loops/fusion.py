@@ -92,10 +92,20 @@ class _Half:
         # The blocks that run once more than the rest.
         self.top = [] if self.tests_last else list(dict.fromkeys([loop.header, trip.test]))
 
+    def bare_test(self) -> None:
+        """if (c) {} else break;  ->  a branch straight to the merge block"""
+        loop, test, out = self.loop, self.trip.test, self.trip.way_out
+        if test is not loop.header:
+            test.merge = None
+        if out is not loop.merge:
+            redirect(test, out, loop.merge)
+            rename_predecessors([loop.merge], {out: test})
+            out.remove()
+
 
 def _half(loop: Loop, counters: Counters, context: Context) -> _Half | None:
     trip, header = counters.trip(loop), loop.header
-    if trip is None or trip.way_out is not loop.merge or not loop.has_one_way_out():
+    if trip is None or not loop.has_one_way_out() or not _is_bare_test(loop, trip):
         return None
     test = trip.test
     tests_first = test is header or (
@@ -106,7 +116,18 @@ def _half(loop: Loop, counters: Counters, context: Context) -> _Half | None:
     touches = touches_in(loop, context.effects)
     if touches is None or len(touches) > _MOST_TOUCHES or not can_lay_out(loop):
         return None
-    return _Half(loop, trip, touches) if test is header or test.merge is None else None
+    return _Half(loop, trip, touches)
+
+
+def _is_bare_test(loop: Loop, trip: Trip) -> bool:
+    """Whether it is a conditional break, or an `if` with nothing but a break in it."""
+    out, on = trip.way_out, trip.way_on
+    if out is not loop.merge and (out.phis or out.body or len(out.predecessors) > 1):
+        return False
+    if trip.test is loop.header or trip.test.merge is None:
+        return True
+    joined = trip.test.merge_block()
+    return joined is on or (on.merge is None and on.successors == [joined])
 
 
 class _Fusion:
@@ -194,17 +215,14 @@ class _Fusion:
         """Returns the blocks that may now be joined to the one before."""
         first, second = self.first.loop, self.second.loop
         header, out = first.header, function.new_block()
+        self.first.bare_test()
+        self.second.bare_test()
         for twin, phi in self._twin_counters().items():
             twin.replace_with(phi)
         self._move_code_between(out)
         rename_predecessors([header], {first.latch: second.latch})
         for phi in second.header.phis:
-            phi.args = [
-                incoming(phi, second.entry),
-                first.entry,
-                incoming(phi, second.latch),
-                second.latch,
-            ]
+            phi.args[3 if phi.args[1] is second.latch else 1] = first.entry
             phi.block = header
         header.phis += second.header.phis
         second.header.phis, second.header.merge = [], None

@@ -80,4 +80,8 @@ def remove_loop(loop: Loop) -> None:
     for block in loop.blocks:
         for inst in block.phis + block.body:
             inst.remove()
+        for source in block.predecessors:
+            if source.index < 0:  # dead code after a break, which is no part of the loop
+                source.merge = None
+                source.end_with(Op.Unreachable, [])
         block.remove()

@@ -50,7 +50,11 @@ class _Peeling(Rewrite):
             outcome, last = counters.outcome(end.args[0], loop), trip.last_run_of(block)
             if outcome is not None and last <= outcome.horizon and not _repeats_a_loop(block):
                 self.branches.append((block, outcome, outcome.changes(last)))
-        self.counter = self._find_counter(counters) if len(loop.exits()) == 1 else None
+        # A break from the shortened loop would have to skip the iterations after it.
+        only_exit = len(loop.exits()) == 1 and (
+            trip.way_out is loop.merge or len(trip.way_out.predecessors) == 1
+        )
+        self.counter = self._find_counter(counters) if only_exit else None
 
     def _find_counter(self, counters: Counters) -> tuple[int, int, int] | None:
         """A phi that can end the loop early: its place, its first value and its step."""

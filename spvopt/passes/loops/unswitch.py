@@ -133,6 +133,7 @@ class _Unswitching(Rewrite):
     ) -> None:
         super().__init__(loop, (len(ways) - 1) * loop.size())
         self.branch = block.terminator
+        self.targets = self.branch.args[1:]  # as `ways` names them: an exit gets a new block
         self.ways = ways
         self.origins = set(origins)
         # A boolean is known everywhere in a copy; a selector only to lead the same way.
@@ -167,7 +168,7 @@ class _Unswitching(Rewrite):
                 copy.get_block(block).terminator.args[0] = known
             for phi, old in self._leaving():
                 phi.args += [copy.get(old), copy.get(loop.merge)]
-        entry.terminator.args[1:] = [starts[target] for target in self.branch.args[1:]]
+        entry.terminator.args[1:] = [starts[target] for target in self.targets]
         entry.set_merge(Op.SelectionMerge, [self.after])
         loop.blocks.append(loop.merge)
         remove_loop(loop)

@@ -72,7 +72,13 @@ def _loop(w, span, control="None", observed=True):
         stays = w.value(span.stays, "bool", counter, span.limit)
         if in_header:
             w.do("LoopMerge", merge, latch, control)
-        w.end("BranchConditional", stays, body, merge)
+        if in_header or not w.chance(3):
+            w.end("BranchConditional", stays, body, merge)
+        else:
+            w.do("SelectionMerge", body, "None")
+            w.end("BranchConditional", stays, body, out := w.fresh("break"))
+            w.start(out)
+            w.end("Branch", merge)
     w.start(body)
     with w.scope(breaks=merge, continues=latch):
         yield counter
@@ -98,7 +104,9 @@ def _when(w, condition):
     w.start(then)
     with w.scope():
         yield
-        w.end("Branch", merge)
+        if not w.end("Branch", merge) and w.chance(4):
+            w.start(w.fresh("dead"))  # as front ends write after a break
+            w.end("Branch", merge)
     w.start(merge)
 
 
