@@ -25,6 +25,7 @@ from typing import Final, NamedTuple
 
 from spvopt.interpret.compare import DIFFERENT, compare
 from spvopt.spec.classes import opcode_name
+from spvopt.spec.enums import BuiltIn, Decoration, ExecutionMode
 from spvopt.spec.opcodes import Op
 
 Test = Callable[[bytes], bool]
@@ -37,6 +38,7 @@ TOOLS: Final = {
 ARITHMETIC: Final = range(Op.ConvertFToU, Op.BitCount + 1)
 # The faults of an imaginary compiler, which takes one opcode for another.
 CONFUSIONS: Final = {
+    Op.IAdd: Op.ISub,
     Op.ISub: Op.IAdd,
     Op.IMul: Op.IAdd,
     Op.UDiv: Op.UMod,
@@ -79,20 +81,27 @@ def opcodes_in_loops(binary: bytes) -> list[int]:
     return found
 
 
-def goes_wrong(step_limit: int, confused: int, binary: bytes) -> bool:
-    words = array("I", binary)
+def goes_wrong(confused: int, binary: bytes) -> bool:
+    words = with_one_invocation(binary)
+    right = words.tobytes()
     places = [at for op, at in instructions(words) if op == confused]
     for at in places:
         words[at] += CONFUSIONS[confused] - confused
     if not places:
         return False
-    return compare(binary, words.tobytes(), runs=1, step_limit=step_limit).status == DIFFERENT
+    return compare(right, words.tobytes(), runs=1, step_limit=10_000).status == DIFFERENT
 
 
-def steps_needed(binary: bytes) -> int:
-    """A limit just above the module's needs, so that endless candidates cost little."""
-    limits = (5000 << doublings for doublings in range(10))
-    return next((n for n in limits if compare(binary, binary, runs=1, step_limit=n).runs), 1)
+def with_one_invocation(binary: bytes) -> array[int]:
+    """A whole workgroup would make the test many times slower."""
+    words = array("I", binary)
+    for op, at in reversed(list(instructions(words))):
+        operands = tuple(words[at + 2 : at + 4])
+        if op == Op.ExecutionMode and operands[0] == ExecutionMode.LocalSize:
+            words[at + 3 : at + 6] = array("I", [1, 1, 1])
+        elif op == Op.Decorate and operands == (Decoration.BuiltIn, BuiltIn.WorkgroupSize):
+            del words[at : at + 4]
+    return words
 
 
 def contains(listing: Callable[[bytes], list[int]], op: int, binary: bytes) -> bool:
@@ -106,11 +115,7 @@ def tests_for(binary: bytes) -> Iterator[tuple[str, Test]]:
     kinds: list[tuple[str, Callable[[int, bytes], bool], list[int]]] = [
         ("present", partial(contains, opcodes), rarest),
         ("in a loop", partial(contains, opcodes_in_loops), rarest),
-        (
-            "wrong",
-            partial(goes_wrong, steps_needed(binary)),
-            [op for op in rarest if op in CONFUSIONS],
-        ),
+        ("wrong", goes_wrong, [op for op in rarest if op in CONFUSIONS]),
     ]
     for kind, test, choices in kinds:
         for op in choices:

@@ -29,14 +29,14 @@ def skip_constructs(draft: Draft) -> Iterator[Opportunity]:
 
 
 def return_early(draft: Draft) -> Iterator[Opportunity]:
-    """A; B  ->  A; return, which removes all the blocks that A dominates."""
+    """A; B  ->  A; return, which removes all the blocks that A dominates. Loops stay whole."""
 
     def cut(function: Function, block: Block) -> None:
         draft.reroute(function)
         draft.return_from(function, block)
 
     for function, block in _blocks(draft):
-        if block.successors and not block.in_continue and not _is_latch(block):
+        if block.successors and block.loop is None:
             yield Opportunity(partial(cut, function, block))
 
 

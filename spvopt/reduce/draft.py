@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 
 from spvopt.analysis.flow import flow_of
 from spvopt.binary.reader import read_module
-from spvopt.ir.core import NOTHING, Block, Function, Instruction, resolve
+from spvopt.ir.core import NOTHING, Block, Function, Instruction, fresh_number, resolve
 from spvopt.ir.debug import is_extended
 from spvopt.ir.debug_globals import forget_in_debug_information
 from spvopt.ir.module import Module
@@ -81,6 +81,7 @@ class Draft:
         options.validator = limits.rules
         self.context = Context(module, options)
         self.functions = [f for f in module.bodies() if limits.target_function in (0, f.id)]
+        self._as_read = fresh_number()  # later serials are those of new instructions
         self._undefined = set(_undefined_parts(module))
         self._has_constants: dict[Instruction, bool] = {}
         self._pending: dict[Callable[[], object], None] = {}
@@ -199,10 +200,12 @@ class Draft:
     def _remove_unused_additions(self) -> None:
         """Stand-ins are made before it is known whether anything needs them."""
         module = self.module
-        added = {inst: None for inst in module.globals if not inst.id}
+        everything = module.instructions()
+        values = module.globals + [inst for inst in everything if inst.op == Op.Undef]
+        added = {inst: None for inst in values if inst.serial > self._as_read}
         if not added:
             return
-        pending = [inst for inst in module.instructions() if inst not in added]
+        pending = [inst for inst in everything if inst not in added]
         pending += [inst for inst in added if is_extended(inst)]
         for inst in pending:
             added.pop(inst, None)

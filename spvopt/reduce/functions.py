@@ -42,6 +42,23 @@ def remove_functions(draft: Draft) -> Iterator[Opportunity]:
             yield Opportunity(function.remove)
 
 
+def enter_callees(draft: Draft) -> Iterator[Opportunity]:
+    """Another function of the same type takes the place of the only entry point's."""
+    module = draft.module
+
+    def enter(main: Function, function: Function) -> None:
+        for inst in module.entry_points + module.execution_modes:
+            inst.args = [function if arg is main else arg for arg in inst.args]
+        main.remove()
+
+    if len(module.entry_points) == 1:
+        main, graph = entry_function(module.entry_points[0]), CallGraph(module)
+        for function in _internal(draft, graph):
+            callers = [f for f, callees in graph.callees.items() if function in callees]
+            if function.args[0] is main.args[0] and callers in ([], [main]):
+                yield Opportunity(partial(enter, main, function), partial(is_present, main))
+
+
 def inline_single_calls(draft: Draft) -> Iterator[Opportunity]:
     """A function with one call moves into its caller."""
     module, graph = draft.module, CallGraph(draft.module)
@@ -75,7 +92,8 @@ def remove_parameters(draft: Draft) -> Iterator[Opportunity]:
         _retype(draft, function)
         type = parameter.type
         is_local = is_pointer(type) and storage_of(type) == StorageClass.Function
-        if is_local and not type.decorations and draft.has_constants(pointee_of(type)):
+        is_used = any(parameter in inst.args for inst in function.instructions())
+        if is_local and is_used and not type.decorations and draft.has_constants(pointee_of(type)):
             local = new_local(module, function, pointee_of(type))
             if local.type is type:
                 local.args = [module.constants.null(pointee_of(type))]
@@ -108,7 +126,7 @@ def remove_results(draft: Draft) -> Iterator[Opportunity]:
 
     for function in _internal(draft, graph):
         if function.type.op != Op.TypeVoid:
-            yield Opportunity(partial(remove, function), partial(is_present, function))
+            yield Opportunity(partial(remove, function))
 
 
 def _internal(draft: Draft, graph: CallGraph) -> list[Function]:

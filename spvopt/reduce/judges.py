@@ -19,6 +19,7 @@ from spvopt.validate.options import ValidatorOptions
 from spvopt.validate.validator import validate_binary
 
 _SHOWN_OUTPUT: Final = 2000  # bytes
+_OWN_CRASH: Final = "spvopt: internal error"
 _FEW_RUNS: Final = 8
 _FIRST_STEP_LIMIT: Final = 4000
 
@@ -34,10 +35,8 @@ class Answer(NamedTuple):
 
 
 class Judge(Protocol):
-    def start(self, path: str, timeout: float | None) -> Answer:
-        """Test the input, and learn from it whatever the later tests need."""
-
-    def test(self, path: str, timeout: float | None) -> Answer: ...
+    def test(self, path: str, timeout: float | None) -> Answer:
+        """The first call is for the input, in this process, so the judge may learn from it."""
 
 
 class Script:
@@ -50,8 +49,6 @@ class Script:
         status, report = _run([*self.command, path], timeout)
         return Answer(status == 0, report, status is None)
 
-    start = test
-
 
 class Miscompilation:
     """An optimizer goes wrong, in the way in which it does on the input."""
@@ -63,14 +60,11 @@ class Miscompilation:
         self.runs: int | None = None
         self.step_limit = STEP_LIMIT
 
-    def start(self, path: str, timeout: float | None) -> Answer:
-        return self.test(path, timeout)
-
     def test(self, path: str, timeout: float | None) -> Answer:
         with tempfile.TemporaryDirectory(prefix="spvopt-") as folder:
             result = os.path.join(folder, "optimized.spv")
             status, report = _run([*self.command, path, "-o", result], timeout)
-            if status is not None and status < 0:
+            if status is not None and (status < 0 or (status and _OWN_CRASH in report)):
                 return self._shows(CRASH, report)
             if status != 0:
                 return Answer(False, report, status is None)

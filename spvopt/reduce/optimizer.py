@@ -12,9 +12,9 @@ from spvopt.passes.entry import FUNCTION, Step
 from spvopt.reduce.draft import Draft, Finder, Opportunity
 
 
-def passes(flags: str) -> Finder:
+def passes(name: str, flags: str) -> Finder:
     """Passes on single functions get an opportunity for each function; others, one in all."""
-    return steps(flags, parse_flags(flags.split()).steps)
+    return steps(name, parse_flags(flags.split()).steps)
 
 
 def steps(name: str, sequence: list[Step]) -> Finder:

@@ -62,7 +62,7 @@ class Runner:
     def test_input(self, binary: bytes) -> Answer:
         path, began = self.write(binary), time.monotonic()
         try:
-            answer = self.judge.start(path, self.timeout)
+            answer = self.judge.test(path, self.timeout)
         finally:
             self._discard(path)
         self.runs += 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from itertools import cycle
-from typing import Protocol
+from typing import Final, Protocol
 
 from spvopt.errors import Error, InternalError
 from spvopt.reduce.candidates import (
@@ -15,6 +15,9 @@ from spvopt.reduce.candidates import (
 )
 from spvopt.reduce.draft import Finder, Limits
 from spvopt.reduce.finders import FINDERS, LOCAL_SWEEP, SWEEP
+
+_FEW_CHUNKS: Final = 2
+_PAYING_SHARE: Final = 0.7  # of the opportunities, left after trying chunks of one size
 
 
 class Tester(Protocol):
@@ -39,27 +42,42 @@ class Search:
         self.improved = improved
         self.faulted = faulted
         self.sweep = LOCAL_SWEEP if limits.target_function else SWEEP
+        self._chunks: dict[Finder, int] = {}  # the size that each finder tries next
 
     def run(self) -> None:
         finders = [finder for finder in FINDERS if finder.local or not self.limits.target_function]
         self._try_chunks(self.sweep)
         idle = 0
-        for turn, finder in enumerate(cycle(finders)):
+        for finder in cycle(finders):
             before = self.best
-            self._exhaust(finder, first_round=turn < len(finders))
-            idle = idle + 1 if self.best is before else 0
+            exhausted = self._refine(finder)
+            idle = idle + 1 if self.best is before and exhausted else 0
             if idle == len(finders):
                 return
 
-    def _exhaust(self, finder: Finder, first_round: bool) -> None:
-        """After the first round most of what is left is needed, and chunks would only fail."""
-        size = self._count(finder)
+    def _refine(self, finder: Finder) -> bool:
+        """Halve the chunks while that pays. The finder's next turn goes on from there.
+
+        Before small chunks are tried, the other finders may remove much of the same in large ones.
+        Returns whether each opportunity has been tried by itself.
+        """
+        count = self._count(finder)
+        size = min(self._chunks.get(finder, count), count)
+        if size < count:
+            self._try_chunks(finder)  # much may have changed since all were last tried together
+        finest = False
         while size:
+            count = self._count(finder)
             if self._try_chunks(finder, size):
                 self._try_chunks(self.sweep)
-            if size == 1:
-                return
-            size = (min(size, self._count(finder)) + 1) // 2 if first_round else 1
+            left = self._count(finder)
+            pays = count <= _FEW_CHUNKS * size or left <= _PAYING_SHARE * count
+            finest, size = size == 1, (min(size, left) + 1) // 2
+            if finest or not pays:
+                break
+        if size:
+            self._chunks[finder] = size
+        return finest or not size
 
     def _try_chunks(self, finder: Finder, size: int = 0) -> bool:
         """From the last to the first: an edit leaves the opportunities before it in place."""

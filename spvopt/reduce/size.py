@@ -22,7 +22,7 @@ class Size(NamedTuple):
     """Smaller is better, field by field."""
 
     weight: int  # the instructions in functions, with extra for each loop
-    operands: int  # the sum of their ranks
+    operands: int  # their number, plus their ranks
     bytes: int
     instructions: int  # in functions, without debug markers
 
@@ -41,7 +41,7 @@ def size_of(module: Module, binary: bytes) -> Size:
         ranks = {inst: rank for rank, inst in enumerate(code, GLOBAL + 1)}
         for inst in code:
             for arg in inst.args:
-                operands += ranks.get(arg) or global_rank(arg)
+                operands += 1 + (ranks.get(arg) or global_rank(arg))
     return Size(instructions + _LOOP_WEIGHT * loops, operands, len(binary), instructions)
 
 

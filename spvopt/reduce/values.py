@@ -91,13 +91,15 @@ def operands_to_constants(rank: int, draft: Draft) -> Iterator[Opportunity]:
             for at, arg in enumerate(inst.args):
                 if not draft.has_constants(arg.type) or global_rank(arg) <= rank:
                     continue
-                if is_any_constant(arg.op) and not _takes_any_constant(inst, at):
+                if isinstance(arg, Function) or not _is_free_to_change(inst, at):
                     continue
                 if rank == ZERO or one_of(arg.type):
                     yield Opportunity(partial(replace, inst, at), partial(is_present, inst))
 
 
-def _takes_any_constant(inst: Instruction, at: int) -> bool:
+def _is_free_to_change(inst: Instruction, at: int) -> bool:
+    if not is_any_constant(inst.args[at].op):
+        return True
     return bool(_TAKES_ANY_CONSTANT[inst.op]) and (inst.op != Op.Store or at == 1)
 
 
