@@ -138,7 +138,7 @@ class _Side:
             try:
                 execute(execution)
             finally:
-                self.steps += execution.steps
+                self.steps += execution.steps + len(execution.constants)
         except CannotRunError as error:
             raise CannotRunError(f"{self.name}: {error}") from None
         return execution

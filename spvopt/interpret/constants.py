@@ -68,6 +68,8 @@ class Constants(dict[Instruction, Any]):
         self.layouts.dense(type)  # refuses the types that the interpreter lacks
         if type.op == Op.TypeCooperativeMatrixKHR:
             return self.replicated(type, members[0])
+        if type.op == Op.TypeArray and len(members) != self.layouts.length(type):
+            raise UnsuitableInputsError("a specialized array does not fit its initializer")
         return compute(Op.CompositeConstruct, type, [], members, ())
 
     def replicated(self, type: Instruction, member: Any) -> Any:

@@ -8,9 +8,9 @@ from __future__ import annotations
 import zlib
 from typing import Final
 
-from spvopt.interpret.layouts import Layout, Layouts, Record, Row, Scalar
+from spvopt.interpret.layouts import MAX_SCALARS, Layout, Layouts, Record, Row, Scalar
 from spvopt.interpret.memory import Visible
-from spvopt.interpret.stops import CannotRunError
+from spvopt.interpret.stops import CannotRunError, UnsuitableInputsError
 from spvopt.ir.annotations import decoration_value, describe, find_decoration, name_of
 from spvopt.ir.core import Instruction
 from spvopt.spec.classes import enumerant_name
@@ -56,6 +56,8 @@ def built_in_address(built_in: int) -> int:
 def place_variable(variable: Instruction, model: int, layouts: Layouts) -> tuple[int, Layout]:
     """The address and layout of an Input or Output variable."""
     layout = layouts.dense(variable.type.args[0])
+    if layout.scalars > MAX_SCALARS:
+        raise UnsuitableInputsError(f"{describe(variable)} has more than {MAX_SCALARS} scalars")
     built_in = decoration_value(variable, Decoration.BuiltIn)
     if built_in is not None:
         return built_in_address(built_in), layout

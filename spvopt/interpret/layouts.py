@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Final
 
@@ -41,6 +42,7 @@ class Layout:
     size = 1  # the addresses that it takes up
     scalars = 1
     first = 0  # the offset of its first scalar
+    last: float = 0  # and of its last
 
     def __init__(self, type: Instruction) -> None:
         self.type = type
@@ -105,6 +107,7 @@ class Row(Layout):
         self.count = count
         self.stride = stride
         self.first = element.first
+        self.last = math.inf if count == UNSIZED else (count - 1) * stride + element.last
         self.size = max(count, 0) * stride
         self.scalars = MAX_SCALARS + 1 if count == UNSIZED else count * element.scalars
 
@@ -130,6 +133,7 @@ class Record(Layout):
         super().__init__(type)
         self.members = members
         self.first = min((offset + member.first for offset, member in members), default=0)
+        self.last = max((offset + member.last for offset, member in members), default=0)
         self.size = max((offset + member.size for offset, member in members), default=0)
         self.scalars = 1 + sum(member.scalars for _, member in members)
 
@@ -138,7 +142,8 @@ class Record(Layout):
 
     def path_to(self, offset: int) -> str | None:
         for index, (start, member) in enumerate(self.members):
-            path = member.path_to(offset - start)
+            inside = member.first <= offset - start <= member.last
+            path = member.path_to(offset - start) if inside else None
             if path is not None:
                 return f".{name_of(self.type, index) or index}{path}"
         return None

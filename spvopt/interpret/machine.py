@@ -22,7 +22,7 @@ from spvopt.ir.debug import debug_kind, is_extended, is_non_semantic
 from spvopt.ir.operands import switch_cases
 from spvopt.ir.types import is_pointer
 from spvopt.spec.classes import is_return
-from spvopt.spec.enums import Scope
+from spvopt.spec.enums import ExecutionModel, Scope
 from spvopt.spec.opcodes import Op
 from spvopt.spec.strings import unpack_string
 
@@ -239,5 +239,6 @@ def execute(execution: Execution) -> None:
     while pending:
         pending = [rest for each in pending if (rest := _run_to_barrier(each[::order]))]
     for values in invocations:
-        if values.is_helper:
+        # No one sees what a discarded fragment holds, or a vertex that is never emitted.
+        if values.is_helper or execution.entry.model == ExecutionModel.Geometry:
             values.outputs().written.clear()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from spvopt.evaluate.values import UNDEFINED
 from spvopt.interpret.inputs import Inputs
-from spvopt.interpret.layouts import OPAQUE, Layout, Scalar
+from spvopt.interpret.layouts import ADDRESS, OPAQUE, Layout, Scalar
 
 
 class Region:
@@ -58,6 +58,13 @@ class Nowhere(Region):
         self._report(f"writes {self.name}", True)
 
 
+def number_of(pointer: Any) -> int:
+    """The address of a physical pointer, which may already be one."""
+    if not isinstance(pointer, Pointer):
+        return int(pointer)
+    return UNDEFINED if isinstance(pointer.region, Nowhere) else pointer.address % (1 << 64)
+
+
 class Visible(Region):
     """Memory that the outside fills or sees. Without `inputs` it starts undefined."""
 
@@ -78,7 +85,7 @@ class Visible(Region):
         return value
 
     def put(self, address: int, scalar: Scalar, value: Any) -> None:
-        self.cells[address] = value
+        self.cells[address] = number_of(value) if scalar.kind == ADDRESS else value
         self.written[address] = scalar
 
     def describe(self, address: int) -> str:
@@ -117,6 +124,8 @@ class Buffer(Visible):
         return int.from_bytes([byte or 0 for byte in found], "little")
 
     def put(self, address: int, scalar: Scalar, value: Any) -> None:
+        if scalar.kind == ADDRESS:
+            value = number_of(value)
         for at in range(scalar.size):
             self.cells[address + at] = UNDEFINED if value < 0 else value >> 8 * at & 0xFF
         self.written[address] = scalar

@@ -8,8 +8,8 @@ from typing import Any, Final
 from spvopt.evaluate.conversions import regroup
 from spvopt.evaluate.operations import compute
 from spvopt.evaluate.values import UNDEFINED, scalars_of, vector_of
-from spvopt.interpret.layouts import ADDRESS, UNSIZED, Layout, Record, Row, Scalar
-from spvopt.interpret.memory import Buffer, Nowhere, Pointer
+from spvopt.interpret.layouts import UNSIZED, Layout, Record, Row
+from spvopt.interpret.memory import Buffer, Nowhere, Pointer, number_of
 from spvopt.interpret.state import Handler, Invocation
 from spvopt.ir.annotations import decoration_value
 from spvopt.ir.constants import signed
@@ -25,7 +25,6 @@ _ATOMIC_OPERATIONS: Final = {
     Op.AtomicOr: Op.BitwiseOr, Op.AtomicXor: Op.BitwiseXor, Op.AtomicFAddEXT: Op.FAdd,
     Op.AtomicFMinEXT: Glsl.NMin, Op.AtomicFMaxEXT: Glsl.NMax,
 }  # fmt: skip
-_ADDRESS_MASK: Final = (1 << 64) - 1
 
 
 def _index(operand: Instruction, values: Invocation) -> int | None:
@@ -95,12 +94,6 @@ def _result(inst: Instruction, pointer: Pointer) -> Any:
     return pointer if is_strided or isinstance(pointer.region, Nowhere) else number_of(pointer)
 
 
-def number_of(pointer: Any) -> int:
-    if not isinstance(pointer, Pointer):
-        return int(pointer)
-    return UNDEFINED if isinstance(pointer.region, Nowhere) else pointer.address & _ADDRESS_MASK
-
-
 def _access_chain(inst: Instruction, values: Invocation) -> Any:
     return _result(inst, _walk(values.pointer(inst.args[0]), inst.args[1:], values))
 
@@ -138,10 +131,7 @@ def _load(inst: Instruction, values: Invocation) -> Any:
 def _store(inst: Instruction, values: Invocation) -> None:
     target, source = inst.args[:2]
     pointer, value = typed(target, source.type, values), values[source]
-    layout = pointer.layout
-    if isinstance(layout, Scalar) and layout.kind == ADDRESS:
-        value = number_of(value)
-    values.execution.steps += layout.scalars >> 2
+    values.execution.steps += pointer.layout.scalars >> 2
     values.store(pointer, value)
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from spvopt.evaluate.floats import from_float, from_scaled, to_float
 from spvopt.evaluate.operations import can_evaluate, compute, evaluate
 from spvopt.evaluate.values import UNDEFINED
-from spvopt.ir.types import TypeTable, member_type
+from spvopt.ir.types import TypeTable, member_count, member_type
 from spvopt.spec.opcodes import GLSL_BASE, OPCODE_COUNT, Glsl, Op
 
 TYPES = TypeTable([])
@@ -225,3 +225,37 @@ def test_exact_rounding_agrees_with_the_hardware(number, exponent, width):
 def test_every_half_survives_the_round_trip():
     numbers = [bits for bits in range(1 << 16) if bits & 0x7FFF <= 0x7C00]
     assert [from_float(to_float(bits, 16), 16) for bits in numbers] == numbers
+
+
+def scalars(type):
+    width = 1 if type is BOOL else type.literals[0]
+    top = 1 << (width - 1)
+    edges = [0, 1, top, top - 1, 2 * top - 1]
+    if type.op == Op.TypeFloat:
+        edges += [from_float(x, width) for x in (INF, -INF, 1, -1, 0.5)]
+    return st.sampled_from(edges) | st.integers(0, 2 * top - 1)
+
+
+def values(type):
+    if type.op in (Op.TypeVector, Op.TypeMatrix):
+        return st.tuples(*[values(type.args[0])] * type.literals[0])
+    return scalars(type)
+
+
+def fits(type, value):
+    if isinstance(value, tuple):
+        members = [member_type(type, at) for at in range(member_count(type))]
+        return len(members) == len(value) and all(map(fits, members, value))
+    return 0 <= value < 1 << (1 if type is BOOL else type.literals[0])
+
+
+SIGNATURES = [(op, type, [type] * len(operands)) for op, type, operands, _ in SAME_TYPE]
+SIGNATURES += [(op, type, [each for each, _ in operands]) for op, type, operands, _ in MIXED]
+
+
+@settings(max_examples=600)
+@given(st.sampled_from(SIGNATURES), st.data())
+def test_any_bits_give_a_value_of_the_type_or_none(signature, data):
+    op, type, operand_types = signature
+    result = evaluate(op, type, operand_types, [data.draw(values(each)) for each in operand_types])
+    assert result is None or fits(type, result)

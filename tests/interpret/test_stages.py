@@ -125,6 +125,11 @@ NO_DIFFERENCES = {
         "void main() { «o[1].y = m[1].x¦f = c.x»; }",
     ),
     "outputs of a discarded fragment": ("frag", PIXEL + "void main() { «color = v;¦» discard; }"),
+    "a vertex that is never emitted": (
+        "geom",
+        "layout(points) in; layout(points, max_vertices = 1) out;"
+        "void main() { gl_Position = vec4(1); EmitVertex(); «gl_Position = vec4(2);¦» }",
+    ),
     "writes of a helper": ("frag", BUFFER + "void main() { demote; «words[0] = 9;¦» }"),
     "rounding before a lookup": (
         "frag",
