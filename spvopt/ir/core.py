@@ -290,11 +290,17 @@ class Block(Instruction):
             if self.merge is not None:
                 resolve_args(self.merge)
 
+    def drop_moved(self) -> None:
+        """Let go of the instructions that another block has taken. Their notes stay here."""
+        if self.notes:
+            self._move_notes_off_removed()
+        self.body = [inst for inst in self.body if inst.block is self]
+
     def _move_notes_off_removed(self) -> None:
         survivors: dict[Instruction, Instruction] = {}
         following = self.terminator
         for inst in reversed(self.body):
-            if inst.forward is None:
+            if inst.forward is None and inst.block is self:
                 following = inst
             else:
                 survivors[inst] = following

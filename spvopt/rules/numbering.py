@@ -79,7 +79,7 @@ class Numbering:
 
     def finish(self) -> None:
         for block in self.hoisted_from:
-            block.body = [inst for inst in block.body if inst.block is block]
+            block.drop_moved()
 
 
 def _is_arm(fork: Block, block: Block) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from spvopt.analysis.flow import back_edge_block, contains, flow_of
-from spvopt.ir.core import Block, Function, Instruction
+from spvopt.ir.core import Block, Function, Instruction, block_of
 from spvopt.passes.context import Context
 from spvopt.passes.control.edges import funnel, take_over_role
 from spvopt.spec.opcodes import Op
@@ -24,20 +24,19 @@ def hoist_invariants(function: Function, context: Context, add_blocks: bool) -> 
         loop = block if block.is_loop_header() else block.loop
         if loop is None or not block.reachable:
             continue
-        kept: list[Instruction] = []
         always_runs = _runs_on_entry(loop, block)
         for inst in block.body:
             target = _outermost(inst, loop, always_runs, ahead_of, context, add_blocks)
-            if target is None:
-                kept.append(inst)
-            else:
+            if target is not None:
                 ahead_of[inst] = target
                 hoisted.setdefault(target, []).append(inst)
-        block.body = kept
+    homes = dict.fromkeys([block_of(inst) for inst in ahead_of])
     for loop, instructions in hoisted.items():
         preheader = _preheader(loop) or add_preheader(function, loop)
         for inst in instructions:
             preheader.append(inst)
+    for block in homes:
+        block.drop_moved()
     return bool(hoisted)
 
 

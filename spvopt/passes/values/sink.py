@@ -30,7 +30,8 @@ def sink_code(function: Function, context: Context) -> bool:
                     arrivals.setdefault(target, []).append(inst)
     if arrivals:
         for block in flow.order:
-            block.body = arrivals.get(block, [])[::-1] + [i for i in block.body if i.block is block]
+            block.drop_moved()
+            block.body = arrivals.get(block, [])[::-1] + block.body
     return bool(arrivals)
 
 
