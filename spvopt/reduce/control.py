@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import cast
 
-from spvopt.analysis.flow import back_edge_block, flow_of
-from spvopt.ir.core import Block, Function
+from spvopt.analysis.flow import back_edge_block, contains, flow_of
+from spvopt.analysis.uses import users_in
+from spvopt.ir.core import Block, Function, Instruction
 from spvopt.ir.operands import words_in
 from spvopt.passes.control.blocks import join_blocks
-from spvopt.passes.control.edges import jump, redirect, split_block
+from spvopt.passes.control.edges import incoming, jump, redirect, split_block
 from spvopt.passes.control.once import falls_into_continue, hand_down_merges, open_single_run
 from spvopt.reduce.draft import Draft, Opportunity
 from spvopt.spec.opcodes import Op
@@ -108,6 +109,7 @@ def loops_to_selections(draft: Draft) -> Iterator[Opportunity]:
                 _send(source, end, cast(Block, around.merge_block()))
         if latch is not None:
             jump(latch, merge)
+            _carry_out(function, header, latch, merge)
         open_single_run(draft.module, header, body, merge)
         function.control_changed()
 
@@ -163,6 +165,27 @@ def _loop_can_end(block: Block, target: Block) -> bool:
 def _case_words(block: Block) -> list[tuple[int, ...]]:
     literals, size = block.terminator.literals, words_in(block.terminator.args[0].type)
     return [literals[at : at + size] for at in range(0, len(literals), size)]
+
+
+def _carry_out(function: Function, header: Block, latch: Block, merge: Block) -> None:
+    """The code after the loop gets the values that a second iteration would have started with."""
+    inside = flow_of(function).construct(header)
+    after = [
+        inst
+        for block in function.blocks
+        if not contains(header, block)
+        for inst in block.instructions()
+    ]
+    users = users_in([inst for inst in after if inst not in merge.phis])
+    for phi in header.phis:
+        if phi in users:
+            args: list[Instruction] = []
+            for source in inside:
+                if merge in source.targets():
+                    args += [incoming(phi, latch) if source is latch else phi, source]
+            carried = merge.add_phi(phi.type, args)
+            for user in users[phi]:
+                user.args = [carried if arg is phi else arg for arg in user.args]
 
 
 def _send(source: Block, old: Block, new: Block) -> None:
