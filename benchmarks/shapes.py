@@ -303,10 +303,10 @@ def mixed(n):
     return _calling(p, [p.function(routine(i)) for i in range(n)])
 
 
-# Each with a size that gives a few thousand instructions.
+# Each with a size of about 10,000 instructions, whose time stands out from that of starting up.
 SCALING = {
-    returns: 500, calls: 300, variables: 400, stores: 1000, loops: 250, cases: 700,
-    functions: 250, constants: 1500,
+    returns: 1000, calls: 800, variables: 700, stores: 1700, loops: 450, cases: 1400,
+    functions: 450, constants: 2500,
 }  # fmt: skip
 SHAPES = {shape.__name__: shape for shape in (*SCALING, nesting, chain, mixed)}
 

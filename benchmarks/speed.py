@@ -162,7 +162,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--only", nargs="+", choices=PARTS, default=PARTS, help="measure these parts alone")
-    add("--real", nargs="+", default=[ROOT / "examples"], metavar="DIR", help="real shaders")
+    add("--real", nargs="+", metavar="DIR", help="real shaders, for `real` and `batch`")
     add("--batch", nargs="+", metavar="DIR", help="the shaders of the batch (those of --real)")
     add("--medium", nargs="+", metavar="DIR", help="programs of about 9,000 instructions")
     add("--large", nargs="+", metavar="DIR", help="programs of about 45,000 instructions")
@@ -173,10 +173,14 @@ def main():
     options = parser.parse_args()
     require("spvopt", "spirv-opt")
     for tool in ("spvopt", "spirv-opt"):
-        print(subprocess.check_output([tool, "--version"], text=True).splitlines()[0])
+        version = subprocess.check_output([tool, "--version"], stderr=subprocess.STDOUT, text=True)
+        print(version.splitlines()[0])
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(options, Path(scratch))
         for part in options.only:
+            if not options.real and (part == "real" or (part == "batch" and not options.batch)):
+                print(f"{part}: not measured, since it needs --real", file=sys.stderr)
+                continue
             try:
                 getattr(benchmark, part)()
             except Failed as failure:
