@@ -4,7 +4,6 @@ import pytest
 from support.tools import run_tool
 
 import spvopt
-from spvopt.driver import mistakes
 from spvopt.driver.flags import find_flag, parse_arguments, parse_flags
 from spvopt.driver.options import OPTIONS
 from spvopt.errors import UsageError
@@ -103,11 +102,13 @@ def test_no_name_has_two_meanings():
     assert len(names) == len(set(names))
 
 
-def test_every_flag_of_spirv_opt_is_built_or_refused_as_missing():
+def test_every_flag_of_spirv_opt_is_built():
     listed = re.findall(r"^  (-[-\w]+)", run_tool("spirv-opt", "--help").decode(), re.MULTILINE)
     assert len(listed) > 80
-    for name in listed:
-        assert find_flag(name) or "does not have yet" in str(mistakes.unknown_flag(name)), name
+    unlisted = ["--code-sink", "--eliminate-dead-members", "--fix-opextinst-opcodes"]
+    unlisted += ["--fix-storage-class", "--inline-entry-points-opaque", "--interpolate-fixup"]
+    unlisted += ["--remove-dont-inline"]
+    assert [name for name in listed + unlisted if find_flag(name) is None] == []
 
 
 def test_every_environment_of_spirv_opt_is_known():
