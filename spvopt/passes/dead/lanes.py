@@ -5,23 +5,25 @@ from __future__ import annotations
 from typing import Final
 
 from spvopt.ir.core import Function, Instruction
-from spvopt.ir.types import is_scalar, lanes_of, member_count
+from spvopt.ir.types import lanes_of, member_count
 from spvopt.passes.context import Context
 from spvopt.passes.dead.orphans import remove_orphans, unused_in
 from spvopt.rules.vectors import UNDEFINED_LANE, is_lanewise
 from spvopt.spec.opcodes import Op
 
 _MOST_MEMBERS: Final = 60  # so that a mask stays a small integer
+_MOST_ROUNDS: Final = 4
 _ALL: Final = (1 << _MOST_MEMBERS) - 1
 
 
 def eliminate_dead_lanes(function: Function, context: Context, inserts_only: bool) -> bool:
     """Also removes the code that only computed those lanes."""
     spared = unused_in(function)
-    changed = remove_dead_lanes(function, context, inserts_only)
-    if changed:
+    for rounds in range(_MOST_ROUNDS):
+        if not remove_dead_lanes(function, context, inserts_only):
+            return rounds > 0
         remove_orphans(function, context.effects, spared)
-    return changed
+    return True
 
 
 def remove_dead_lanes(function: Function, context: Context, inserts_only: bool) -> bool:
@@ -77,9 +79,7 @@ def _find_read_members(instructions: list[Instruction]) -> None:
         inst.slot = 0
     pending: list[Instruction] = []
     for inst in instructions:
-        if Op.SNegate <= inst.op <= Op.FMod and is_scalar(inst.type):
-            continue  # the commonest case, with no composite among its operands
-        if inst.op == Op.CompositeExtract or not _is_selective(inst):
+        if not _is_selective(inst):
             _pass_on(inst, _ALL, pending)
     while pending:
         inst = pending.pop()
@@ -89,7 +89,8 @@ def _find_read_members(instructions: list[Instruction]) -> None:
 def _pass_on(inst: Instruction, read: int, pending: list[Instruction]) -> None:
     demands = _demands(inst, read) if _is_selective(inst) else None
     for at, arg in enumerate(inst.args):
-        if arg.block is not None and Op.TypeVector <= arg.type.op <= Op.TypeStruct:
+        has_members = Op.TypeVector <= arg.type.op <= Op.TypeStruct
+        if arg.block is not None and (has_members or arg.op == Op.CompositeExtract):
             demand = _ALL if demands is None else demands[at]
             if demand & ~arg.slot:
                 arg.slot |= demand

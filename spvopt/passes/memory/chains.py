@@ -9,7 +9,7 @@ from spvopt.ir.annotations import decoration_value, only
 from spvopt.ir.builder import Builder
 from spvopt.ir.constants import scalar_value, signed
 from spvopt.ir.core import Block, Function, Instruction, block_of, resolve_args
-from spvopt.ir.types import is_aggregate, is_scalar, member_count, member_type, pointee_of, width_of
+from spvopt.ir.types import member_count, member_type, pointee_of, width_of
 from spvopt.passes.context import Context
 from spvopt.spec.classes import is_access_chain
 from spvopt.spec.enums import Decoration
@@ -23,8 +23,7 @@ def convert_chains(function: Function, context: Context, aggregates: bool) -> bo
     variables = [
         variable
         for variable in function.variables
-        if not is_scalar(pointee_of(variable.type))
-        and (aggregates or not is_aggregate(pointee_of(variable.type)))
+        if aggregates or pointee_of(variable.type).op in (Op.TypeVector, Op.TypeMatrix)
     ]
     partial: set[Instruction] = set()
     blocks: dict[Block, None] = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import cast
 
 from spvopt.analysis.flow import flow_of
-from spvopt.analysis.locals import Local, scan_locals
+from spvopt.analysis.locals import Local, path_of, scan_locals
 from spvopt.ir.annotations import only
 from spvopt.ir.core import (
     NOTHING,
@@ -27,29 +27,38 @@ from spvopt.spec.opcodes import Op
 
 def promote_locals(function: Function, context: Context) -> bool:
     """var x; x = 1; if (c) x = 2; use(x)  ->  use(phi(1, 2))"""
-    return promote(context.module, function, _promotable(function))
+    if not function.variables:
+        return False
+    flow_of(function)
+    return promote(context.module, function, [v for v in scan_locals(function) if _is_whole(v)])
 
 
 def promote_stored_once(function: Function, context: Context) -> bool:
-    return promote(
-        context.module, function, [v for v in _promotable(function) if _is_stored_once(v)]
+    """A variable that is also read in parts stays, but its whole loads go."""
+    flow_of(function)
+    chosen = [local for local in scan_locals(function) if _is_stored_once(local)]
+    changed = promote(context.module, function, [local for local in chosen if _is_whole(local)])
+    for local in chosen:
+        if not _is_whole(local):
+            value = (local.variable.args or local.accesses[0].args[1:])[0]
+            for access in local.accesses:
+                if access.op == Op.Load and access.args[0] is local.variable:
+                    access.replace_with(value)
+                    changed = True
+    return changed
+
+
+def _is_whole(local: Local) -> bool:
+    return (
+        bool(local.accesses) and not local.escapes and all(len(c.args) == 1 for c in local.chains)
     )
 
 
-def _promotable(function: Function) -> list[Local]:
-    if function.variables:
-        flow_of(function)
-    return [
-        local
-        for local in scan_locals(function)
-        if local.accesses and not local.escapes and all(len(c.args) == 1 for c in local.chains)
-    ]
-
-
 def _is_stored_once(local: Local) -> bool:
-    if local.variable.args:
-        return not local.stores()
-    return len(local.stores()) == 1 and _birthplace(local) is not None
+    stores = local.stores()
+    if local.escapes or not local.accesses or len(stores) + len(local.variable.args) != 1:
+        return False
+    return not stores or (_birthplace(local) is not None and not path_of(stores[0].args[0])[1])
 
 
 def _birthplace(local: Local) -> Block | None:

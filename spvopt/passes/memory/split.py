@@ -93,7 +93,10 @@ def _split(module: Module, function: Function, chosen: list[Local]) -> list[Inst
     for local in chosen:
         chains, whole = _direct(local, local.chains), _direct(local, local.accesses)
         used = sorted({scalar_value(chain.args[1]) for chain in chains})
-        if any(access.op == Op.Load for access in whole):
+        kinds = {access.op for access in whole}
+        if Op.Load in kinds and (
+            Op.Store in kinds or local.variable.args or holds_handle(local.type)
+        ):
             used = list(range(member_count(local.type)))
         members = {index: _new_part(module, function, local, index) for index in used}
         parts[local.variable] = members
@@ -133,7 +136,13 @@ def _copy_by_member(builder: Builder, parts: dict[Instruction, dict[int, Instruc
     for inst in builder.rebuild():
         members = parts.get(inst.args[0]) if inst.op in (Op.Load, Op.Store) else None
         if members is not None and inst.op == Op.Load:
-            loaded = [builder.at(inst).load(part) for part in members.values()]
+            undef = builder.module.constants.undef  # for a member that nothing writes
+            loaded = [
+                builder.at(inst).load(members[at])
+                if at in members
+                else undef(member_type(inst.type, at))
+                for at in range(member_count(inst.type))
+            ]
             inst.become(Op.CompositeConstruct, loaded)
         elif members is not None:
             for index, part in members.items():
