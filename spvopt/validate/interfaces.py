@@ -55,8 +55,10 @@ def check_built_ins(target: Instruction) -> None:
             located = target.has(Decoration.Location) or target.has(Decoration.Component)
             require(not located, target, "a built-in cannot have a Location or a Component")
             type = data_type(target)
+        elif target.op == Op.TypeStruct and 0 <= decoration.member < len(target.args):
+            type = target.args[decoration.member]
         else:
-            type = target.args[decoration.member] if decoration.member >= 0 else target.type
+            type = target.type
         if built_in in _BUILT_IN_TYPES:
             pattern = pattern_of(_BUILT_IN_TYPES[built_in].strip())
             problem = pattern.mismatch(target, without_array(without_array(type)))
@@ -139,6 +141,7 @@ def _occupy(
     steps = 0
     while pending and location <= _LAST_LOCATION and steps < 16 * _LAST_LOCATION:
         steps += 1
+        del pending[: -_LAST_LOCATION - 1]
         type = pending.pop()
         if type.op == Op.TypeStruct:
             pending += type.args[_LAST_LOCATION::-1]
