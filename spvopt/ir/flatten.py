@@ -16,7 +16,14 @@ from spvopt.ir.core import (
     fresh_number,
     resolve,
 )
-from spvopt.ir.debug import GLSL_SET, debug_instruction, is_extended, is_non_semantic
+from spvopt.ir.debug import (
+    GLSL_SET,
+    debug_instruction,
+    is_debug_set,
+    is_extended,
+    is_non_semantic,
+    is_non_semantic_set,
+)
 from spvopt.ir.markers import MarkerWriter
 from spvopt.ir.module import Module
 from spvopt.ir.stream import Stream
@@ -40,6 +47,8 @@ def flatten(module: Module) -> Stream:
     for function in module.functions:
         _write_function(function, markers)
     code += module.graphs
+    if any(is_non_semantic_set(inst) and not is_debug_set(inst) for inst in module.imports):
+        code = _without_dangling_remarks(module, code)
 
     stream = Stream(module.version, module.generator, module.bound, module.schema)
     imports = module.imports.copy()
@@ -65,6 +74,17 @@ def flatten(module: Module) -> Stream:
         + names.in_order() + module.processed + decorations.in_order() + code
     )  # fmt: skip
     return stream
+
+
+def _without_dangling_remarks(module: Module, code: list[Instruction]) -> list[Instruction]:
+    """A non-semantic instruction may name anything, even a label or a marker, which may be gone."""
+    present = {*module.imports, *module.sources, *module.groups, *code}
+    for inst in code:
+        if is_non_semantic(inst) and not is_debug_set(inst.args[0]):
+            for arg in inst.args:
+                if resolve(arg) not in present:
+                    present.discard(inst)
+    return [inst for inst in code if inst in present]
 
 
 class _Annotations:

@@ -176,6 +176,8 @@ class _Liveness:
         if function.definition is not None:
             self._visit(function.definition)
         for block in function.blocks:
+            if block.decorations:
+                self._visit(block)
             if block.merge is not None:
                 self._visit(block.merge)
             for note in block.notes:
