@@ -6,12 +6,14 @@ from typing import Final
 
 from spvopt.ir.core import Instruction
 from spvopt.ir.debug import debug_kind, is_non_semantic
+from spvopt.spec.classes import is_any_constant
 from spvopt.spec.opcodes import Debug, Op
 from spvopt.spec.strings import pack_string
 from spvopt.validate import traits
-from spvopt.validate.facts import Violation, require
+from spvopt.validate.facts import Facts, Violation, require
 from spvopt.validate.signatures import rows_by_number
 from spvopt.validate.traits import is_32_bit_scalar
+from spvopt.validate.variables import is_variable
 
 # An operand is `#`, a number, which the OpenCL set writes as a literal; or `any`; or choices
 # joined by `|`, each an opcode, a debug instruction or one of _FAMILIES. `?` and `*` are as in the
@@ -115,7 +117,7 @@ def _signature(kind: int, in_shader_set: bool) -> list[_Operand]:
     return _SIGNATURES[key]
 
 
-def check_debug_instruction(inst: Instruction) -> None:
+def check_debug_instruction(facts: Facts, inst: Instruction) -> None:
     kind, args = inst.literals[0], inst.args
     if args[0].literals == _FIRST_SET:
         return
@@ -130,12 +132,20 @@ def check_debug_instruction(inst: Instruction) -> None:
     for operand in _signature(kind, in_shader_set):
         if at == len(args):
             require(operand.optional, inst, "an operand is missing")
-            return
+            break
         end = len(args) if operand.repeats else at + 1
         while at < end:
             if not operand.admits(args[at]):
                 raise Violation(inst, "{} must be " + operand.text(), args[at])
             at += 1
-    if kind == Debug.Line:
+    if kind in (Debug.Declare, Debug.Value) and facts.strict:
+        for arg in [args[2], *args[4:]]:
+            is_value = arg.type.op not in (Op.Nop, Op.TypeVoid) or debug_kind(arg) == Debug.InfoNone
+            require(is_value, inst, "{} is not a value", arg)
+    elif kind == Debug.GlobalVariable:
+        held = args[8]
+        fits = is_variable(held) or is_any_constant(held.op) or debug_kind(held) >= 0
+        require(fits, inst, "{} must be a variable, a constant or DebugInfoNone", held)
+    elif kind == Debug.Line:
         ordered = args[2].literals <= args[3].literals
         require(ordered, inst, "the last line cannot come before the first")

@@ -116,6 +116,9 @@ def _decoration(facts: Facts, inst: Instruction) -> None:
     if inst.op != Op.DecorateString and (inst.op == Op.DecorateId) != (len(inst.args) > 1):
         rule = "goes in OpDecorateId if it has id operands, and in OpDecorate if not"
         raise decoration_error(inst, kind, rule, target)
+    for arg in inst.args[1:]:
+        rule = "the operand {} must be defined before the target"
+        require(arg.serial < target.serial, inst, rule, arg)
     if target.op != Op.DecorationGroup:
         _check_target(inst, kind, target)
     _check_together(facts, target)

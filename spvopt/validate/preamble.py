@@ -50,13 +50,15 @@ def _memory_model(facts: Facts, inst: Instruction) -> None:
         require(facts.has_logical_pointers, inst, rule)
 
 
-def _line(facts: Facts, inst: Instruction) -> None:
-    require(inst.args[0].op == Op.String, inst, "the file, {}, is not an OpString", inst.args[0])
+def _file(facts: Facts, inst: Instruction) -> None:
+    if inst.op == Op.Line or facts.strict:
+        for file in inst.args:
+            require(file.op == Op.String, inst, "the file, {}, is not an OpString", file)
 
 
 CHECKS: Final[dict[int, Check]] = by_opcode(
     (_extension, [Op.Extension]),
     (_import, [Op.ExtInstImport]),
     (_memory_model, [Op.MemoryModel]),
-    (_line, [Op.Line]),
+    (_file, [Op.Line, Op.Source]),
 )

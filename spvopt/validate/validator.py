@@ -83,7 +83,7 @@ class _Walk:
             from spvopt.validate.debug_info import check_debug_instruction
 
             for inst in self.debug_info:
-                check_debug_instruction(inst)
+                check_debug_instruction(facts, inst)
         entries = check_entry_points(facts)
         if facts.vulkan:
             from spvopt.validate.vulkan import check_for_vulkan
