@@ -97,9 +97,9 @@ def _is_literal(term: Term, value: Instruction) -> bool:
 
 
 def _bits_of(number: float, type: Instruction) -> int:
-    """-1 if the type is a float of an encoding other than IEEE's."""
+    """-1 for any but zero, if the type is a float of an encoding other than IEEE's."""
     scalar = scalar_of(type)
-    if scalar.op == Op.TypeFloat:
+    if scalar.op == Op.TypeFloat and number != 0.0:
         return from_float(number, scalar.literals[0]) if len(scalar.literals) == 1 else -1
     return int(number) if number >= 0.0 else (1 << width_of(scalar)) + int(number)
 

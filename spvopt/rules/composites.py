@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Final
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.ir.types import is_aggregate, lanes_of, member_count, type_at
-from spvopt.rules.vectors import UNDEFINED_LANE, is_lanewise, rebuild_vector
+from spvopt.rules.vectors import UNDEFINED_LANE, has_counted_lanes, is_lanewise, rebuild_vector
 from spvopt.spec.classes import is_constant
 from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import Op
@@ -39,6 +39,8 @@ def simplify_extract(rewriter: Rewriter, inst: Instruction) -> Instruction | Non
                 source, path = source.args[0], path[shared:]
             else:
                 break
+        elif op in (Op.CompositeConstruct, Op.VectorShuffle) and not has_counted_lanes(source):
+            break
         elif op == Op.CompositeConstruct and source.type.op == Op.TypeVector:
             source, path = _piece_at(source.args, path[0])
         elif op == Op.CompositeConstruct and fixed:

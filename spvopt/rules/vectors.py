@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
+from spvopt.evaluate.floats import is_ieee
 from spvopt.ir.constants import scalar_value, splat_value
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.ir.types import lanes_of
@@ -36,6 +37,14 @@ def is_lanewise(inst: Instruction) -> bool:
     return all(lanes_of(arg.type) == lanes_of(inst.type) for arg in inst.args)
 
 
+def has_counted_lanes(inst: Instruction) -> bool:
+    """For a construct or a shuffle: whether none of its vectors has an id for its length."""
+    for arg in inst.args:
+        if arg.type.op == Op.TypeVectorIdEXT:
+            return False
+    return inst.type.op != Op.TypeVectorIdEXT
+
+
 class _Lane:
     """A lane of `vector`, a `scalar`, both if the scalar extracts that lane, or else undefined."""
 
@@ -59,7 +68,7 @@ def _lanes(rewriter: Rewriter, value: Instruction, depth: int) -> list[_Lane]:
     if is_constant(op):
         constants = rewriter.module.constants
         return [_Lane(NOTHING, 0, constants.member(value, at) or NOTHING) for at in range(count)]
-    if depth and op in (Op.CompositeConstruct, Op.VectorShuffle):
+    if depth and op in (Op.CompositeConstruct, Op.VectorShuffle) and has_counted_lanes(value):
         found = [lane for arg in value.args for lane in _lanes(rewriter, arg, depth - 1)]
         if op == Op.VectorShuffle:
             return [
@@ -76,6 +85,8 @@ def _lanes(rewriter: Rewriter, value: Instruction, depth: int) -> list[_Lane]:
 
 def rebuild_vector(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
     """For a construct, an insert or a shuffle."""
+    if not has_counted_lanes(inst):
+        return None
     lanes = _lanes(rewriter, inst, _DEPTH)
     constants = rewriter.module.constants
     defined = [lane for lane in lanes if not lane.is_undefined()]
@@ -270,7 +281,7 @@ def simplify_product(rewriter: Rewriter, inst: Instruction) -> Instruction | Non
 
 def simplify_dot(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
     """dot(v, vec(0, c, 0))  ->  v.y * c"""
-    if rewriter.permissions.is_fast(inst):
+    if rewriter.permissions.is_fast(inst) and is_ieee(inst.type):  # others have no OpFMul
         for at in (1, 0):
             weights = inst.args[at]
             if weights.op == Op.ConstantComposite:

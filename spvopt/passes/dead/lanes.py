@@ -8,7 +8,7 @@ from spvopt.ir.core import Function, Instruction
 from spvopt.ir.types import lanes_of, member_count
 from spvopt.passes.context import Context
 from spvopt.passes.dead.orphans import remove_orphans, unused_in
-from spvopt.rules.vectors import UNDEFINED_LANE, is_lanewise
+from spvopt.rules.vectors import UNDEFINED_LANE, has_counted_lanes, is_lanewise
 from spvopt.spec.opcodes import Op
 
 _MOST_MEMBERS: Final = 60  # so that a mask stays a small integer
@@ -67,7 +67,7 @@ def _filler(inst: Instruction, at: int, demands: list[int], context: Context) ->
 
 
 def _is_tracked(inst: Instruction) -> bool:
-    return 0 < member_count(inst.type) <= _MOST_MEMBERS
+    return 0 < member_count(inst.type) <= _MOST_MEMBERS and has_counted_lanes(inst)
 
 
 def _find_read_members(instructions: list[Instruction]) -> None:
