@@ -16,6 +16,7 @@ from spvopt.analysis.memory import ORDINARY, is_plain_access
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Block, Function, Instruction, resolve
 from spvopt.ir.types import is_in_range, is_pointer, pointee_of
+from spvopt.rules.permissions import is_relaxed
 from spvopt.rules.rewriter import Rewriter
 from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Op
@@ -155,7 +156,7 @@ class MemoryTracker:
         place = self._place(load.args[0])
         if self._is_tracked(load, place):
             known = self._recall(place.key, place) or self._recall_from_whole(place, load.type)
-            if known is not None:
+            if known is not None and not _loses_precision(known, load):
                 return known
             self._learn(place, load)
         elif not is_plain_access(load):
@@ -252,6 +253,11 @@ class MemoryTracker:
             ):
                 return self.rewriter.make(Op.CompositeExtract, type, [whole], path)
         return None
+
+
+def _loses_precision(known: Instruction, load: Instruction) -> bool:
+    """A relaxed load may have rounded what memory holds in full."""
+    return known.op == Op.Load and is_relaxed(known) and not is_relaxed(load)
 
 
 def _is_relaxed_atomic(inst: Instruction) -> bool:
