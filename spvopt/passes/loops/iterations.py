@@ -53,7 +53,9 @@ class Iterations:
     def append(self) -> Cloner:
         """One more iteration."""
         loop, cloner = self.loop, Cloner()
-        cloner.copies.update(zip(loop.header.phis, self.carried, strict=True))
+        for phi, value in zip(loop.header.phis, self.carried, strict=True):
+            cloner.copies[phi] = value
+            phi.pass_non_uniform_to(value)
         self.function.blocks += cloner.blocks(loop.blocks)
         header, following = cloner.get_block(loop.header), self.function.new_block()
         header.merge = None
