@@ -16,6 +16,7 @@ from spvopt.ir.flatten import flatten
 from spvopt.ir.module import Module
 from spvopt.ir.types import nested_types, pointee_of
 from spvopt.passes.dead.member_removal import remove_members
+from spvopt.passes.tidy.duplicates import remove_duplicates
 from spvopt.reduce.draft import Draft, Opportunity, is_present
 from spvopt.spec.classes import is_annotation, is_any_constant
 from spvopt.spec.enums import Decoration, ExecutionMode, StorageClass
@@ -28,6 +29,7 @@ _INTERFACE: Final = (
     Decoration.Flat, Decoration.Patch, Decoration.PerVertexKHR, Decoration.PerPrimitiveEXT,
     Decoration.Block, Decoration.BufferBlock, Decoration.Offset, Decoration.ArrayStride,
     Decoration.MatrixStride, Decoration.RowMajor, Decoration.ColMajor,
+    Decoration.ArrayStrideIdEXT, Decoration.OffsetIdEXT,
 )  # fmt: skip
 # These yield a struct of any shape. Others, such as OpIAddCarry, prescribe its members.
 _ANY_SHAPE: Final = (
@@ -101,6 +103,23 @@ def merge_variables(draft: Draft) -> Iterator[Opportunity]:
         if variable.literals[0] == StorageClass.Private:
             if first.setdefault(variable.type, variable) is not variable:
                 yield Opportunity(partial(variable.replace_with, first[variable.type]))
+
+
+def merge_integer_types(draft: Draft) -> Iterator[Opportunity]:
+    """An unsigned type serves for the signed one too: it is the opcodes that know of signs."""
+    module = draft.module
+
+    def merge(signed: Instruction, unsigned: Instruction) -> None:
+        signed.replace_with(unsigned)
+        draft.settle()
+        remove_duplicates(module, draft.context)
+        draft.settle()
+
+    texels = [inst.args[0] for inst in module.globals if inst.op == Op.TypeImage]
+    for width in (32, 64):  # a narrow literal's word depends on its sign
+        signed, unsigned = (module.types.find(Op.TypeInt, [], (width, sign)) for sign in (1, 0))
+        if signed is not None and unsigned is not None and signed not in texels:
+            yield Opportunity(partial(merge, signed, unsigned))
 
 
 def _free_variables(module: Module) -> list[Instruction]:

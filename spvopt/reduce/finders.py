@@ -53,6 +53,7 @@ FINDERS: Final = [
     Finder("merge variables", declarations.merge_variables),
     Finder("remove unused members", partial(declarations.remove_unused_members, True)),
     Finder("remove single members", partial(declarations.remove_unused_members, False)),
+    Finder("merge integer types", declarations.merge_integer_types, guesses=True),
     passes("merge duplicates", "--remove-duplicates --unify-const"),
     Finder("remove debug information", declarations.remove_debug_information, local=True),
     Finder("remove decorations", declarations.remove_decorations, local=True, guesses=True),
