@@ -17,7 +17,7 @@ from spvopt.interpret.state import STEP_LIMIT
     "--runs",
     type=click.IntRange(min=1),
     metavar="N",
-    help=f"Compare on N sets of inputs ({DEFAULT_RUNS}, or fewer for a module that runs long).",
+    help=f"Compare on N sets of inputs (about {DEFAULT_RUNS}, by the module's cost and coverage).",
 )
 @click.option(
     "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="The first run's seed (0)."
