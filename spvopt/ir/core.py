@@ -75,7 +75,7 @@ class Note:
     """A DebugDeclare or DebugValue.
 
     Notes stand beside the code, not in it, so they keep nothing alive and sway no heuristic.
-    One whose value is gone, or no longer available in its block, is not written.
+    A value that is gone, or no longer available in the note's block, is written as undefined.
     """
 
     def __init__(

@@ -8,17 +8,14 @@ from spvopt.ir.annotations import order_of
 from spvopt.ir.core import (
     NOTHING,
     Annotation,
-    Block,
     Function,
     GroupUse,
     Instruction,
-    Note,
     fresh_number,
     resolve,
 )
 from spvopt.ir.debug import (
     GLSL_SET,
-    debug_instruction,
     is_debug_set,
     is_extended,
     is_non_semantic,
@@ -26,9 +23,10 @@ from spvopt.ir.debug import (
 )
 from spvopt.ir.markers import MarkerWriter
 from spvopt.ir.module import Module
+from spvopt.ir.records import RecordWriter
 from spvopt.ir.stream import Stream
 from spvopt.spec.classes import is_type
-from spvopt.spec.opcodes import GLSL_BASE, Debug, Op
+from spvopt.spec.opcodes import GLSL_BASE, Op
 
 _MEMBER_FORMS: Final = {
     Op.Name: Op.MemberName,
@@ -44,8 +42,10 @@ def flatten(module: Module) -> Stream:
     markers = MarkerWriter(code)
     for inst in _ordered_globals(module.globals):
         markers.write_with_line(inst)
+    declared, records = len(code), RecordWriter(markers)
     for function in module.functions:
-        _write_function(function, markers)
+        _write_function(function, markers, records)
+    code[declared:declared] = list(records.undefined.values())
     code += module.graphs
     if any(is_non_semantic_set(inst) and not is_debug_set(inst) for inst in module.imports):
         code = _without_dangling_remarks(module, code)
@@ -171,14 +171,11 @@ def _prerequisites(inst: Instruction) -> list[Instruction]:
     return needed
 
 
-def _write_function(function: Function, markers: MarkerWriter) -> None:
+def _write_function(function: Function, markers: MarkerWriter, records: RecordWriter) -> None:
     code = markers.code
     markers.write_with_line(function)
     code += function.parameters
-    present = fresh_number()
-    if any(block.notes for block in function.blocks):
-        for inst in function.parameters + function.instructions():
-            inst.mark = present
+    records.start(function)
     for block in function.blocks:
         code.append(block)
         for inst in block.phis:
@@ -189,7 +186,7 @@ def _write_function(function: Function, markers: MarkerWriter) -> None:
             if function.definition is not None:
                 markers.write(function.definition)
         if block.notes:
-            _write_body_with_notes(block, markers, present)
+            records.write_body(block)
         else:
             for inst in block.body:
                 markers.write(inst)
@@ -197,41 +194,3 @@ def _write_function(function: Function, markers: MarkerWriter) -> None:
     code.append(Instruction(Op.FunctionEnd, NOTHING, []))
     markers.reset()
     code += function.trailer
-
-
-def _write_body_with_notes(block: Block, markers: MarkerWriter, present: int) -> None:
-    positions = {inst: at for at, inst in enumerate(block.body)}
-    positions[block.terminator] = len(block.body)
-    at = 0
-    for note in block.notes:
-        record = _record_of(note, block, present)
-        if record is not None:
-            wanted = max([positions.get(arg, -1) + 1 for arg in record.args])
-            if note.before is not None:
-                wanted = max(wanted, positions.get(note.before, 0))
-            while at < wanted:
-                markers.write(block.body[at])
-                at += 1
-            markers.write(record)
-    for inst in block.body[at:]:
-        markers.write(inst)
-
-
-def _record_of(note: Note, block: Block, present: int) -> Instruction | None:
-    """The instruction for a note, if it still holds and its set can express it."""
-    args = [resolve(arg) for arg in (note.variable, note.value, note.expression, *note.indexes)]
-    for arg in args:
-        home = arg.block
-        if home is None and arg.op != Op.FunctionParameter:
-            if arg is NOTHING:
-                return None
-        elif arg.mark != present or not (home is None or home is block or home.dominates(block)):
-            return None
-    if note.declares:
-        if args[1].op not in (Op.Variable, Op.FunctionParameter):
-            return None
-        if note.indexes and not is_non_semantic(args[0]):
-            return None
-    record = debug_instruction(args[0], Debug.Declare if note.declares else Debug.Value, args)
-    record.location = note.location
-    return record

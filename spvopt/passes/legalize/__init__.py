@@ -68,9 +68,5 @@ PLACE_INTERLOCKS = Step(
 )
 WARN_UNRESOLVED = Step("warn-unresolved", MODULE, "legalize.unresolved:warn_unresolved")
 NUMBER_RESOURCES = Step(
-    "number-resources", MODULE, "legalize.tags:number_resources", (True,), may_hold_resources
-)
-# For -O and -Os, which add no switches: only where every path brings the same variable.
-TRACE_RESOURCES = Step(
-    "trace-resources", MODULE, NUMBER_RESOURCES.engine, (False,), may_hold_resources
+    "number-resources", MODULE, "legalize.tags:number_resources", should_run=may_hold_resources
 )

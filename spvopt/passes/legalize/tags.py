@@ -29,7 +29,7 @@ from spvopt.spec.opcodes import Op
 _MOST_BLOCKS: Final = 200_000  # in one function; several choices at one use multiply
 
 
-def number_resources(module: Module, context: Context, may_switch: bool) -> bool:
+def number_resources(module: Module, context: Context) -> bool:
     """
     Texture2D t = c ? a : b[i];      uint t = c ? 0 : 1 + i * 256;
     x = sample(t)                ->  switch (t % 256) { case 0:  x = sample(a); break;
@@ -37,7 +37,6 @@ def number_resources(module: Module, context: Context, may_switch: bool) -> bool
     """
     legality = Legality(module)
     webs = find_webs(module, legality) if legality.applies else []
-    webs = [web for web in webs if may_switch or not web.chooses()]
     if not webs:
         return False
     numberer = _Numberer(module, context)

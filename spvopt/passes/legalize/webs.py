@@ -52,10 +52,6 @@ class Web:
         self.non_uniform = False
         self.closed = True  # everything that enters or leaves it is understood
 
-    def chooses(self) -> bool:
-        """Whether a use may get one of several origins."""
-        return len({origin.type for origin in self.origins}) < len(self.origins)
-
 
 def is_single(type: Instruction) -> bool:
     """Whether its values stand for one descriptor: handles, and pointers to whole buffers."""

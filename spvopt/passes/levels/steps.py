@@ -3,7 +3,7 @@
 from spvopt.passes.levels import engines  # noqa: F401  # isort: skip
 from spvopt.passes.calls import has_several_functions
 from spvopt.passes.entry import FUNCTION, MODULE, Pipeline, Step
-from spvopt.passes.legalize import FIX_FORWARD_REFERENCES, TRACE_RESOURCES, may_hold_resources
+from spvopt.passes.legalize import FIX_FORWARD_REFERENCES, NUMBER_RESOURCES, may_hold_resources
 from spvopt.rules.numbering import HOIST_FREE
 
 DEAD_FUNCTIONS = Step(
@@ -57,5 +57,5 @@ def improve(*steps: Step | Pipeline) -> Pipeline:
     to_the_end = Pipeline(PROPAGATE_CONSTANTS, *steps, rounds=16)
     return Pipeline(
         Pipeline(*steps, rounds=8, thrifty=True),
-        Pipeline(to_the_end, TRACE_RESOURCES, to_the_end, should_run=may_hold_resources),
+        Pipeline(to_the_end, NUMBER_RESOURCES, to_the_end, should_run=may_hold_resources),
     )
