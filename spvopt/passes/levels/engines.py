@@ -36,4 +36,5 @@ import spvopt.passes.memory.promote
 import spvopt.passes.memory.split
 import spvopt.passes.specialization.fold
 import spvopt.passes.tidy.constants
+import spvopt.passes.values.propagate
 import spvopt.passes.values.simplify
