@@ -2,12 +2,11 @@ import json
 import os
 import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
 from support.batches import Faults, add_variant, is_running, lay_out_shaders, tree
-from support.command import COMMAND, run_command, wait_until
+from support.command import run_command, start_command, wait_until
 
 import spvopt
 from spvopt.cli.main import execute
@@ -164,11 +163,8 @@ def test_a_crash_or_a_hang_fails_alone(shaders, faults, name, reason):
 )
 def test_an_interrupt_leaves_no_worker_and_no_partial_file(shaders, faults, send, number, status):
     add_variant("in/hang.spv", shaders["sub/b.spv"], 1)
-    with subprocess.Popen(
-        [*COMMAND, "batch", "in", "--out-dir=out", "-j2"],
-        env=faults.environment,
-        stderr=subprocess.PIPE,
-        start_new_session=True,
+    with start_command(
+        "batch", "in", "--out-dir=out", "-j2", env=faults.environment, start_new_session=True
     ) as process:
         wait_until(lambda: len(faults.started()) == 4)
         getattr(os, send)(process.pid, signal.Signals[number])

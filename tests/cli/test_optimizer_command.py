@@ -3,11 +3,10 @@
 import os
 import signal
 import stat
-import subprocess
 import sys
 
 import pytest
-from support.command import COMMAND, environment, run_command
+from support.command import run_command, start_command
 from support.modules import EXAMPLES
 
 import spvopt
@@ -186,9 +185,8 @@ def test_a_closed_pipe_ends_it_silently(arguments):
 @posix
 def test_ctrl_c_ends_it_silently():
     os.mkfifo("pipe")
-    command = [*COMMAND, "pipe", "-o", "out.spv"]
     with (
-        subprocess.Popen(command, stderr=subprocess.PIPE, env=environment()) as process,
+        start_command("pipe", "-o", "out.spv") as process,
         open("pipe", "wb"),  # returns once spvopt is reading
     ):
         process.send_signal(signal.SIGINT)

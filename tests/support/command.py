@@ -1,6 +1,7 @@
 """Running `spvopt` as a process."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -27,6 +28,16 @@ def run_command(*arguments, **options):
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     return subprocess.run([*COMMAND, *map(str, arguments)], timeout=120, **options)
+
+
+def start_command(*arguments, **options):
+    """A process that Ctrl-C can reach, though a suite in the background of a shell ignores it."""
+    options = {"stderr": subprocess.PIPE, "env": environment(), **options}
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen([*COMMAND, *arguments], **options)
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 def wait_until(condition, seconds=60):
