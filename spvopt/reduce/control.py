@@ -118,6 +118,24 @@ def loops_to_selections(draft: Draft) -> Iterator[Opportunity]:
             yield Opportunity(partial(convert, function, block), partial(is_live, function, block))
 
 
+def remove_continue_constructs(draft: Draft) -> Iterator[Opportunity]:
+    """loop { A; break; continuing { B } }  ->  do { A } while (false)"""
+
+    def remove(function: Function, header: Block, body: Block) -> None:
+        draft.reroute(function)
+        merge = cast(Instruction, header.merge)
+        merge.args[1] = body
+        never = draft.module.constants.boolean(False)
+        body.end_with(Op.BranchConditional, [never, header, merge.args[0]])
+
+    for function, block in _blocks(draft):
+        if block.is_loop_header() and block.terminator.op == Op.Branch:
+            (body,) = block.successors
+            if body.targets() == [block.merge_block()] and body.terminator.op == Op.Branch:
+                if body.merge is None and body.header is block:
+                    yield Opportunity(partial(remove, function, block, body))
+
+
 def merge_blocks(draft: Draft) -> Iterator[Opportunity]:
     """A: ...; goto B.  B: ...  ->  one block"""
     chosen: dict[Function, set[Block]] = {}

@@ -32,6 +32,7 @@ FINDERS: Final = [
     Finder("return early", control.return_early, local=True),
     passes("remove unreachable blocks", "--cfg-cleanup"),
     Finder("merge blocks", control.merge_blocks, local=True),
+    Finder("remove continue constructs", control.remove_continue_constructs, local=True),
     Finder("remove parameters", functions.remove_parameters),
     Finder("remove results", functions.remove_results),
     Finder("enter callees", functions.enter_callees, guesses=True),

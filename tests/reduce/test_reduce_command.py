@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 from support.command import COMMAND, environment, wait_until
+from support.modules import EXAMPLES
 from support.reductions import SHADER, opcodes
-from support.tools import require_tool
+from support.tools import require_tool, run_tool
 
 import spvopt
 from spvopt.cli.main import execute
@@ -193,3 +194,17 @@ def test_miscompiled_keeps_to_the_first_symptom(capsys):
     assert reduce("--miscompiled-by", optimizer) == 0
     assert "it crashes" in capsys.readouterr().err
     assert Op.ISub in opcodes(result())
+
+
+def test_the_guide_s_example():
+    def is_miscompiled(binary):
+        optimized = run_tool("spirv-opt", "-O", "-", "-o", "-", data=binary)
+        return compare(binary, optimized).status == DIFFERENT
+
+    binary = (EXAMPLES / "reduce" / "average.comp.spv").read_bytes()
+    if not is_miscompiled(binary):
+        pytest.skip("this spirv-opt gets the example right")
+    Path("in.spv").write_bytes(binary)
+    assert reduce("--miscompiled-by", "spirv-opt -O", "--fail-on-validation-error") == 0
+    assert is_miscompiled(result())
+    assert len(result()) < len(binary) / 3
