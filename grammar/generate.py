@@ -216,7 +216,8 @@ def requirements(grammar: Grammar) -> Iterator[str]:
 
     def needs(entries: Iterable[tuple[int, Json]]) -> str:
         found = {key: requirement(entry, capabilities) for key, entry in entries}
-        rows = [f"{key}:{row}\n" for key, row in found.items() if row != requirement({}, {})]
+        nothing = requirement({}, {})
+        rows = [f"{key}:{row}\n" for key, row in sorted(found.items()) if row != nothing]
         return f'RequirementTable("""\n{"".join(rows)}""")'
 
     yield "\nfrom spvopt.spec.requirement_table import RequirementTable"

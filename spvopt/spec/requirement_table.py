@@ -8,7 +8,7 @@ Requirement = tuple[tuple[int, ...], tuple[str, ...], int, int]
 
 
 class RequirementTable:
-    """A row is `key:capabilities|extensions|first|last`. What needs nothing has no row."""
+    """Rows of `key:capabilities|extensions|first|last`, by key. What needs nothing has none."""
 
     def __init__(self, rows: str) -> None:
         self._rows = rows
@@ -16,7 +16,7 @@ class RequirementTable:
 
     def get(self, key: int) -> Requirement | None:
         if key not in self._parsed:
-            self._parsed[key] = self._parse(f"\n{key}:")
+            self._parsed[key] = self._search(key)
         return self._parsed[key]
 
     def __contains__(self, key: int) -> bool:
@@ -32,11 +32,21 @@ class RequirementTable:
         keys = [int(row.partition(":")[0]) for row in self._rows.splitlines() if row]
         return [(key, self[key]) for key in keys]
 
-    def _parse(self, heading: str) -> Requirement | None:
-        start = self._rows.find(heading)
-        if start < 0:
-            return None
-        row = self._rows[start + len(heading) : self._rows.find("\n", start + 1)]
-        capabilities, extensions, first, last = row.split("|")
-        numbers = tuple([int(capability) for capability in capabilities.split()])
-        return numbers, tuple(extensions.split()), int(first, 16), int(last, 16)
+    def _search(self, key: int) -> Requirement | None:
+        rows = self._rows
+        low, high = 1, len(rows)  # each is where a row starts
+        while low < high:
+            start = rows.rfind("\n", 0, (low + high) // 2) + 1
+            colon = rows.find(":", start)
+            end = rows.find("\n", colon)
+            found = int(rows[start:colon])
+            if found == key:
+                return _parse(rows[colon + 1 : end])
+            low, high = (end + 1, high) if found < key else (low, start)
+        return None
+
+
+def _parse(row: str) -> Requirement:
+    capabilities, extensions, first, last = row.split("|")
+    numbers = tuple([int(capability) for capability in capabilities.split()])
+    return numbers, tuple(extensions.split()), int(first, 16), int(last, 16)

@@ -143,7 +143,7 @@ def check_debug_instruction(facts: Facts, inst: Instruction) -> None:
             is_value = arg.type.op not in (Op.Nop, Op.TypeVoid) or debug_kind(arg) == Debug.InfoNone
             require(is_value, inst, "{} is not a value", arg)
     elif kind == Debug.GlobalVariable:
-        held = args[8]
+        held = args[8 if in_shader_set else 6]
         fits = is_variable(held) or is_any_constant(held.op) or debug_kind(held) >= 0
         require(fits, inst, "{} must be a variable, a constant or DebugInfoNone", held)
     elif kind == Debug.Line:

@@ -8,6 +8,7 @@ from typing import Final
 from spvopt.ir.core import NOTHING, Block, Function, Instruction
 from spvopt.ir.module import Module
 from spvopt.spec.enums import AddressingModel, Capability, MemoryModel
+from spvopt.spec.requirement_table import RequirementTable
 from spvopt.spec.requirements import ENUMERANT_NEEDS
 from spvopt.spec.strings import unpack_string
 from spvopt.validate.options import ValidatorOptions
@@ -111,7 +112,7 @@ def by_opcode(*rows: tuple[Check, list[int]]) -> dict[int, Check]:
 
 
 def _implied_capabilities(module: Module) -> set[int]:
-    implications = ENUMERANT_NEEDS["Capability"]
+    implications: RequirementTable = ENUMERANT_NEEDS["Capability"]
     found: set[int] = set()
     pending = [inst.literals[-1] for inst in module.capabilities]
     while pending:
