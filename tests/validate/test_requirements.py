@@ -1,0 +1,13 @@
+"""The table of requirements says what the grammar says."""
+
+from support.grammar_modules import grammar
+
+from spvopt.spec.requirements import OPCODE_NEEDS
+
+
+def test_each_opcode_is_found_with_its_extensions_or_not_at_all():
+    for entry in grammar()["instructions"]:
+        restricted = "capabilities" in entry or entry["version"] != "1.0" or "lastVersion" in entry
+        assert (entry["opcode"] in OPCODE_NEEDS) == restricted, entry["opname"]
+        if restricted:
+            assert list(OPCODE_NEEDS[entry["opcode"]][1]) == entry.get("extensions", [])
