@@ -87,7 +87,8 @@ def _check_variable(facts: Facts, variable: Instruction) -> None:
         require(zeroed, variable, "in Vulkan, only OpConstantNull can initialize Workgroup memory")
     if storage in _DESCRIPTORS and not variable.has(Decoration.BuiltIn):
         bound = variable.has(Decoration.DescriptorSet) and variable.has(Decoration.Binding)
-        require(bound, variable, "in Vulkan, a resource needs a DescriptorSet and a Binding")
+        rule = "in Vulkan, a resource needs a DescriptorSet and a Binding"
+        require(bound or facts.before_legalization, variable, rule)
     if variable.op == Op.UntypedVariableKHR and not variable.args:
         rule = "in Vulkan, an untyped variable needs a data type"
         require(storage == StorageClass.UniformConstant, variable, rule)
