@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from spvopt.evaluate.values import UNDEFINED
 from spvopt.interpret.inputs import Inputs
 from spvopt.interpret.layouts import ADDRESS, OPAQUE, Layout, Scalar
+
+_ADDRESSES: Final = 1 << 64
 
 
 class Region:
@@ -62,7 +64,7 @@ def number_of(pointer: Any) -> int:
     """The address of a physical pointer, which may already be one."""
     if not isinstance(pointer, Pointer):
         return int(pointer)
-    return UNDEFINED if isinstance(pointer.region, Nowhere) else pointer.address % (1 << 64)
+    return UNDEFINED if isinstance(pointer.region, Nowhere) else pointer.address % _ADDRESSES
 
 
 class Visible(Region):
@@ -142,3 +144,13 @@ class Buffer(Visible):
     def place(self, address: int) -> str:
         element, offset = divmod(address, self.SPACING)
         return f"{self.name}{f', element {element}' if element else ''}, byte {offset}"
+
+
+class DeviceMemory(Buffer):
+    """Addresses wrap around, whether an access chain or a load of an aggregate adds the offset."""
+
+    def get(self, address: int, scalar: Scalar) -> Any:
+        return super().get(address % _ADDRESSES, scalar)
+
+    def put(self, address: int, scalar: Scalar, value: Any) -> None:
+        super().put(address % _ADDRESSES, scalar, value)

@@ -12,7 +12,7 @@ from spvopt.interpret.group import Group
 from spvopt.interpret.inputs import Inputs
 from spvopt.interpret.interface import Interface, built_in_address, place_variable
 from spvopt.interpret.layouts import Layout, Row
-from spvopt.interpret.memory import Buffer, Nowhere, Pointer, Region, Visible
+from spvopt.interpret.memory import Buffer, DeviceMemory, Nowhere, Pointer, Region, Visible
 from spvopt.interpret.program import Entry, Program
 from spvopt.interpret.rounding import Nudger
 from spvopt.interpret.stops import CannotRunError, UndefinedBehaviourError
@@ -94,7 +94,7 @@ class Execution:
         layout = Layout(type) if pointee is NOTHING else self.layouts.explicit(pointee)
         if address == UNDEFINED or type.literals[0] != StorageClass.PhysicalStorageBuffer:
             return self.nowhere("through a null or undefined pointer", layout)
-        return Pointer(self.region(Buffer, "physical", "device memory"), address, layout)
+        return Pointer(self.region(DeviceMemory, "physical", "device memory"), address, layout)
 
     def shared(self, variable: Instruction) -> Pointer:
         if variable not in self._shared:

@@ -130,6 +130,11 @@ NO_DIFFERENCES = {
         "layout(points) in; layout(points, max_vertices = 1) out;"
         "void main() { gl_Position = vec4(1); EmitVertex(); «gl_Position = vec4(2);¦» }",
     ),
+    "an address that wraps around": (
+        "comp",
+        BUFFER + "layout(buffer_reference) buffer R { uint n[4]; }; void main() { R r = R(~7ul);"
+        "«uint copy[4] = r.n;¦» words[0] = «copy¦r.n»[3]; }",
+    ),
     "writes of a helper": ("frag", BUFFER + "void main() { demote; «words[0] = 9;¦» }"),
     "rounding before a lookup": (
         "frag",
