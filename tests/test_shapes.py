@@ -20,13 +20,14 @@ def test_each_shape_is_valid_and_keeps_its_work(name):
     assert spirv_val(large, "--target-env", "vulkan1.1") == ""
 
 
-@pytest.mark.filterwarnings("ignore:a call stays")
 @pytest.mark.parametrize("level", ["-O", "-Os"])
 @pytest.mark.parametrize(("name", "size"), [("nesting", 1023), ("chain", 5000)])
 def test_depth_needs_no_stack(name, size, level):
     assert size > sys.getrecursionlimit()
     optimized = spvopt.optimize(spvopt.assemble(SHAPES[name](size)), [level])
-    assert spvopt.disassemble(optimized).count("OpIMul") >= size // 3
+    text = spvopt.disassemble(optimized)
+    assert text.count("OpIMul") >= size // 3
+    assert "OpFunctionCall" not in text
 
 
 def test_the_chart_has_a_point_for_each_measurement():

@@ -17,7 +17,7 @@ from spvopt.passes.calls.kills import (
     ends_invocation,
     is_wrapper,
 )
-from spvopt.passes.calls.returns import single_return
+from spvopt.passes.calls.returns import has_single_return, single_return
 from spvopt.passes.calls.scopes import InlinedLocations
 from spvopt.passes.context import Context
 from spvopt.passes.control.blocks import join_blocks
@@ -66,6 +66,7 @@ class Inliner:
         self.seams: set[Block] = set()  # blocks that start only because a call began or ended
 
     def expand(self, function: Function) -> None:
+        self.templates.pop(function, None)  # it may be its own template, which is about to change
         before = self.inlined
         depths = _nesting_depths(function)
         pending = [
@@ -145,7 +146,7 @@ class Inliner:
             if callee not in self.templates:
                 self.templates[callee] = _Template(self._prepare(callee))
             template = self.templates[callee]
-            if work.depth + template.depth >= MOST_NESTING:
+            if work.depth + template.depth > MOST_NESTING:
                 self.context.warn(
                     f"a call stays, since control flow may nest only {MOST_NESTING} deep"
                 )
@@ -155,6 +156,9 @@ class Inliner:
         return None
 
     def _prepare(self, callee: Function) -> Function:
+        continued = callee in self.continued
+        if not continued and has_single_return(callee) and all(b.reachable for b in callee.blocks):
+            return callee
         copy = Function(callee.type, callee.args, callee.literals)
         copy.parameters, copy.decorations = callee.parameters, callee.decorations
         cloner = Cloner()
@@ -163,7 +167,6 @@ class Inliner:
         for variable, original in zip(variables, callee.variables, strict=True):
             copy.add_variable(variable).names = original.names
         prune(self.module, copy, edges_changed=False)
-        continued = callee in self.continued
         if continued and not is_wrapper(callee):
             self.wrappers.wrap_in(copy)
         if single_return(self.module, copy, unreachable_too=continued):

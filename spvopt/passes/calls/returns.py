@@ -31,12 +31,18 @@ def merge_returns(function: Function, context: Context) -> bool:
     return single_return(context.module, function, unreachable_too=False)
 
 
-def single_return(module: Module, function: Function, unreachable_too: bool) -> bool:
-    """With `unreachable_too`, OpUnreachable counts as a return, as a continue construct needs."""
+def has_single_return(function: Function, unreachable_too: bool = False) -> bool:
+    """Or none at all. It must stand outside every construct."""
     flow_of(function)
     exits = _returning(function, unreachable_too)
-    is_single = len(exits) == 1 and is_return(exits[0].terminator.op)
-    if not exits or (is_single and exits[0].header is None and exits[0].index >= 0):
+    if len(exits) != 1:
+        return not exits
+    return is_return(exits[0].terminator.op) and exits[0].header is None and exits[0].index >= 0
+
+
+def single_return(module: Module, function: Function, unreachable_too: bool) -> bool:
+    """With `unreachable_too`, OpUnreachable counts as a return, as a continue construct needs."""
+    if has_single_return(function, unreachable_too):
         return False
     prune(module, function, edges_changed=False)
     order = flow_of(function).order
