@@ -7,6 +7,7 @@ from typing import cast
 from spvopt.analysis.flow import flow_of
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Block, Function, Instruction
+from spvopt.ir.module import Module
 from spvopt.ir.operands import switch_cases
 from spvopt.passes.context import Context
 from spvopt.passes.control.edges import jump
@@ -15,11 +16,13 @@ from spvopt.passes.control.unreachable import prune
 from spvopt.spec.opcodes import Op
 
 
-def eliminate_dead_branches(
-    function: Function, context: Context, edges_changed: bool = False
-) -> bool:
+def eliminate_dead_branches(function: Function, context: Context) -> bool:
     """if (true) A else B  ->  A, and likewise for switches and for loops that run once."""
-    module = context.module
+    changed = fold_branches(context.module, function, edges_changed=False)
+    return dissolve_single_runs(context.module, function) or changed
+
+
+def fold_branches(module: Module, function: Function, edges_changed: bool) -> bool:
     folded = False
     opened: list[Block] = []
     for block in flow_of(function).order:
@@ -46,8 +49,7 @@ def eliminate_dead_branches(
     if opened:
         function.control_changed()
         hand_down_merges(function, opened)
-    changed = prune(module, function, edges_changed=folded or edges_changed) or folded
-    return dissolve_single_runs(module, function) or changed
+    return prune(module, function, edges_changed=folded or edges_changed) or folded
 
 
 def only_target(block: Block) -> Block | None:

@@ -11,8 +11,9 @@ from spvopt.analysis.loops import Loop, complete_loops
 from spvopt.ir.core import Block, Function, Instruction, fresh_number
 from spvopt.passes.context import Context
 from spvopt.passes.control.blocks import join_blocks
-from spvopt.passes.control.branches import eliminate_dead_branches
+from spvopt.passes.control.branches import fold_branches
 from spvopt.passes.control.edges import funnel, incoming, jump
+from spvopt.passes.control.once import dissolve_single_runs
 from spvopt.passes.loops.invariants import add_preheader
 from spvopt.passes.loops.iterations import Iterations
 from spvopt.passes.loops.unroll import UNROLLING_BUDGET
@@ -107,7 +108,8 @@ def _apply_all(function: Function, context: Context, rewrites: list[Rewrite]) ->
     headers = {header for rewrite in rewrites for header in rewrite.apply(function, context)}
     function.settle()
     function.control_changed()
-    eliminate_dead_branches(function, context, edges_changed=True)
+    fold_branches(context.module, function, edges_changed=True)
+    dissolve_single_runs(context.module, function)
     spill.restore()
     join_new_blocks(function, context, began)
     return headers

@@ -11,7 +11,8 @@ from spvopt.ir.core import Block, Function
 from spvopt.ir.module import Module
 from spvopt.ir.types import holds_handle, pointee_of
 from spvopt.passes.context import Context
-from spvopt.passes.control.branches import eliminate_dead_branches
+from spvopt.passes.control.branches import fold_branches
+from spvopt.passes.control.once import dissolve_single_runs
 from spvopt.passes.loops.induction import ExitTest, find_exit_test
 from spvopt.passes.loops.iterations import Iterations, can_lay_out, has_continue, remove_loop
 from spvopt.passes.memory.spill import Spill
@@ -47,7 +48,8 @@ def unroll_loops(function: Function, context: Context, which: int = MARKED) -> b
     if not module.is_structured() or not any(block.is_loop_header() for block in function.blocks):
         return False
     budget = UNROLLING_BUDGET
-    for nesting in range(_DEEPEST_NEST):
+    changed = False
+    for _ in range(_DEEPEST_NEST):
         plans: dict[Block, _Plan] = {}
         end = 0
         for loop in flow_of(function).order:
@@ -68,9 +70,12 @@ def unroll_loops(function: Function, context: Context, which: int = MARKED) -> b
             plans[loop] = plan
             end = plan.loop.merge.index + 1  # the merge block may be the next loop's way in
         if not plans:
-            return nesting > 0
+            break
         _unroll_all(function, context, plans)
-    return True
+        changed = True
+    if changed:
+        dissolve_single_runs(module, function)  # once for all levels, as it walks the function
+    return changed
 
 
 def _plan(function: Function, loop: Block, context: Context, which: int) -> _Plan | None:
@@ -149,7 +154,7 @@ def _unroll_all(function: Function, context: Context, plans: dict[Block, _Plan])
         _unroll(module, function, plan)
     function.settle()
     function.control_changed()
-    eliminate_dead_branches(function, context, edges_changed=True)
+    fold_branches(module, function, edges_changed=True)
     spill.restore()
 
 
