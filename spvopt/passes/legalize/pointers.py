@@ -45,12 +45,6 @@ def fix_storage_class(module: Module, context: Context) -> bool:
     return retyper.run(retyper.code)
 
 
-def retype_derived_pointers(module: Module, variables: list[Instruction]) -> bool:
-    """Follow up a change of these variables' types in a settled module. True if anything did."""
-    retyper = _Retyper(module)
-    return retyper.run([user for variable in variables for user in retyper.users_of(variable)])
-
-
 class _Retyper:
     """Pointers and handles take the type of their source. Data is converted where it must fit."""
 
