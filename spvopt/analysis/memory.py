@@ -18,7 +18,7 @@ COHERENT: Final = 2  # others may write it or read it at any time
 VOLATILE: Final = 3  # every access is an effect of its own
 
 _PLAIN_ACCESS: Final = MemoryAccess.Aligned | MemoryAccess.Nontemporal
-_READ_ONLY_STORAGE: Final = (
+READ_ONLY_STORAGE: Final = (
     StorageClass.UniformConstant,
     StorageClass.Input,
     StorageClass.PushConstant,
@@ -110,7 +110,7 @@ class Memory:
         ):
             return COHERENT
         storage = storage_of(root.type)
-        if storage in _READ_ONLY_STORAGE:
+        if storage in READ_ONLY_STORAGE:
             return READ_ONLY
         if storage == StorageClass.Uniform and Decoration.BufferBlock not in kinds:
             return READ_ONLY

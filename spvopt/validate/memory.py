@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from spvopt.analysis.memory import READ_ONLY_STORAGE
 from spvopt.ir.core import Instruction
 from spvopt.spec.enums import AddressingModel, Decoration, MemoryAccess, StorageClass
 from spvopt.spec.environments import VERSION_1_4
@@ -27,10 +28,6 @@ _UNTYPED_CHAINS: Final = [
 _ELEMENT_CHAINS: Final = (
     Op.PtrAccessChain, Op.InBoundsPtrAccessChain, Op.UntypedPtrAccessChainKHR,
     Op.UntypedInBoundsPtrAccessChainKHR,
-)  # fmt: skip
-_READ_ONLY: Final = (
-    StorageClass.UniformConstant, StorageClass.Input, StorageClass.PushConstant,
-    StorageClass.ShaderRecordBufferKHR,
 )  # fmt: skip
 _SHARED: Final = (
     StorageClass.Uniform, StorageClass.Workgroup, StorageClass.CrossWorkgroup, StorageClass.Generic,
@@ -122,7 +119,7 @@ def _store(facts: Facts, inst: Instruction) -> None:
         require(relaxed, inst, "the stored value must be of the pointer's type, {}", pointee)
     storage = pointer.type.literals[0]
     if storage != StorageClass.Function:
-        require(storage not in _READ_ONLY, inst, "{} points to read-only storage", pointer)
+        require(storage not in READ_ONLY_STORAGE, inst, "{} points to read-only storage", pointer)
         if storage == StorageClass.HitAttributeKHR:
             rule = "a hit shader cannot write its hit attributes"
             facts.bar_stages(inst, stages.ANY_HIT | stages.CLOSEST_HIT, rule)
