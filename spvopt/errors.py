@@ -6,7 +6,7 @@ class Error(Exception):
 
 
 class UnsupportedError(Error):
-    """The module has an opcode, enumerant or instruction set that the grammar lacks."""
+    """No edit of the module is safe: it has what the grammar lacks, or a loop without structure."""
 
 
 class UsageError(Error):

@@ -105,8 +105,8 @@ OPTIONS: Final = {
         Option("-S", "Write assembly text instead of a binary.", _set_assembly),
         CONFIG,
         _for_run("--copy-unsupported",
-                 "Write a module that is newer than spvopt's grammar through unchanged, with a "
-                 "warning, instead of refusing it."),
+                 "Write a module that spvopt cannot edit, such as one newer than its grammar, "
+                 "through unchanged, with a warning, instead of refusing it."),
         _query("--help", "Show the flags.", "-h"),
         _query("--version", "Show the version, whether it is compiled, and the grammar's version."),
     ],

@@ -83,7 +83,7 @@ def _transform(request: Request, binary: bytes) -> Result:
     if not request.skip_validation:
         from spvopt.validate.validator import validate
 
-        validate(stream, module, rules)
+        validate(stream, module, rules, for_passes=bool(request.steps))
     context = Context(module, request.options)
     watchers = [
         _watcher_class(reference)(context, binary, value)

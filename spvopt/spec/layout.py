@@ -155,7 +155,8 @@ class Cursor:
         instructions = extended_set(set_name)
         if instructions is None or number not in instructions:
             raise unsupported(f"instruction {number} of the set {set_name!r}")
-        self.pending = _stack_of(instructions[number][1]).copy()
+        # Khronos's tools accept half a pair here.
+        self.pending = _stack_of(instructions[number][1].replace("PairIdRefIdRef", "IdRef")).copy()
 
     def _expect_parameters(self, operand: Operand, value: int) -> None:
         parameters = operand.enumerants.get(value)

@@ -38,9 +38,22 @@ def check_control_flow(facts: Facts, function: Function) -> None:
         if dominator is not None and dominator.serial > block.serial:
             raise Violation(block, "a block must come after its dominator, {}", dominator)
     if facts.shader and len(blocks) + len(headers) > 1:
-        _Structure(order, headers, facts.options.max_control_flow_nesting_depth).check()
-        if len(order) < len(blocks):
-            _check_stranded([block for block in blocks if block.index < 0])
+        try:
+            _Structure(order, headers, facts.options.max_control_flow_nesting_depth).check()
+            if len(order) < len(blocks):
+                _check_stranded([block for block in blocks if block.index < 0])
+        except Violation as violation:
+            if facts.strict or not any(_is_shapeless_loop(block, blocks[0]) for block in blocks):
+                raise
+            facts.shapeless_loop = violation
+
+
+def _is_shapeless_loop(header: Block, entry: Block) -> bool:
+    """Whether its continue construct takes in its own merge block, which spirv-val overlooks."""
+    again, merge = header.continue_block(), header.merge_block()
+    if again is not header or merge is None:
+        return again is entry
+    return any(source.index >= merge.index > header.index for source in header.predecessors)
 
 
 def _require_local(function: Function, inst: Instruction, block: Instruction) -> None:

@@ -129,7 +129,10 @@ def check_debug_instruction(facts: Facts, inst: Instruction) -> None:
     if kind not in _ROWS:
         return
     at = 1
-    for operand in _signature(kind, in_shader_set):
+    signature = _signature(kind, in_shader_set)
+    if kind == Debug.InlinedAt and len(args) > 4 and not facts.strict:
+        signature = signature[:2]  # with surplus operands, spirv-val skips the optional one
+    for operand in signature:
         if at == len(args):
             require(operand.optional, inst, "an operand is missing")
             break

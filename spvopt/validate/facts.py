@@ -86,6 +86,7 @@ class Facts:
         self.struct_depths: dict[Instruction, int] = {}
         self.allowed_enumerants: set[int] = set()
         self.matching_types: set[tuple[int, int, bool]] = set()
+        self.shapeless_loop: Violation | None = None  # one that spirv-val lets through
         # Where the walk is. Outside functions, `usage` is one that nothing reads.
         self.function: Function | None = None
         self.block: Block | None = None

@@ -6,6 +6,7 @@ from typing import Final
 
 from spvopt.ir.core import NOTHING, Block, Function, Instruction
 from spvopt.ir.debug import debug_kind, is_extended, is_non_semantic
+from spvopt.ir.operands import fields_of
 from spvopt.spec.classes import is_annotation, is_type
 from spvopt.spec.enums import StorageClass
 from spvopt.spec.opcodes import Op
@@ -91,7 +92,14 @@ def check_operands(facts: Facts, inst: Instruction, takes: int) -> None:
             if arg.block is not block or arg.serial >= inst.serial or op == Op.SampledImage:
                 _check_local(facts, inst, arg, block)
         elif op in (Op.Variable, Op.UntypedVariableKHR):
-            facts.usage.variables[arg] = None
+            if inst.op < Op.GroupAsyncCopy or facts.strict or not _is_only_a_scope(inst, arg):
+                facts.usage.variables[arg] = None
+
+
+def _is_only_a_scope(inst: Instruction, arg: Instruction) -> bool:
+    """spirv-val counts that as no use of a variable."""
+    kinds = [field.operand.kind for field in fields_of(inst) if field.arg is arg]
+    return all(kind in ("IdScope", "IdMemorySemantics") for kind in kinds)
 
 
 def _check_category(facts: Facts, inst: Instruction, arg: Instruction, takes: int) -> None:

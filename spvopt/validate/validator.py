@@ -8,7 +8,7 @@ the end of their function or of the module.
 from __future__ import annotations
 
 from spvopt.binary.reader import module_of, read_stream
-from spvopt.errors import Error
+from spvopt.errors import Error, UnsupportedError
 from spvopt.ir.core import NOTHING, Block, Function, Instruction, fresh_number
 from spvopt.ir.debug import debug_kind, is_extended, is_non_semantic
 from spvopt.ir.module import Module
@@ -34,8 +34,13 @@ from spvopt.validate.options import ValidatorOptions
 from spvopt.validate.rules import Rules, rules_of
 
 
-def validate(stream: Stream, module: Module, options: ValidatorOptions) -> None:
-    """Raise Error at the first broken rule. `module` is freshly built from `stream`."""
+def validate(
+    stream: Stream, module: Module, options: ValidatorOptions, for_passes: bool = True
+) -> None:
+    """Raise Error at the first broken rule. `module` is freshly built from `stream`.
+
+    `for_passes` also raises UnsupportedError for a loop that passes spirv-val but has no structure.
+    """
     if stream.bound > options.max_id_bound:
         raise Error(f"the id bound, {stream.bound}, is above the limit of {options.max_id_bound}")
     environment = options.target_env
@@ -46,16 +51,23 @@ def validate(stream: Stream, module: Module, options: ValidatorOptions) -> None:
         )
     NOTHING.slot = 0  # it stands for the type of what has none, so it must have no traits
     try:
-        _Walk(Facts(module, options)).run(stream.instructions)
+        facts = Facts(module, options)
+        _Walk(facts).run(stream.instructions)
     except Violation as violation:
-        from spvopt.validate.report import message
+        raise Error(_message(stream, violation)) from None
+    if for_passes and facts.shapeless_loop is not None:
+        raise UnsupportedError(_message(stream, facts.shapeless_loop))
 
-        raise Error(message(stream, violation)) from None
 
-
-def validate_binary(data: bytes, options: ValidatorOptions) -> None:
+def validate_binary(data: bytes, options: ValidatorOptions, for_passes: bool = True) -> None:
     stream = read_stream(data)
-    validate(stream, module_of(stream, data), options)
+    validate(stream, module_of(stream, data), options, for_passes)
+
+
+def _message(stream: Stream, violation: Violation) -> str:
+    from spvopt.validate.report import message
+
+    return message(stream, violation)
 
 
 class _Walk:
@@ -130,6 +142,8 @@ class _Walk:
 
     def _apply(self, inst: Instruction, rules: Rules) -> None:
         facts = self.facts
+        if inst.type.op == Op.TypeVectorIdEXT and not facts.strict and _has_open_sizes(inst):
+            return
         if rules.signature is not None:
             rules.signature.check(inst)
         check = rules.check
@@ -180,3 +194,13 @@ class _Walk:
                 check_phi(facts, function, block, phi)
         facts.function = facts.block = None
         facts.usage = Usage()
+
+
+def _has_open_sizes(inst: Instruction) -> bool:
+    """spirv-val skips the types of arithmetic on vectors whose size is yet to be specialized."""
+    types = [value.type for value in [inst, *inst.args]]
+    return (
+        (inst.op == Op.Bitcast or Op.SNegate <= inst.op <= Op.FDiv)
+        and all(type.op == Op.TypeVectorIdEXT for type in types)
+        and any(traits.lanes(type) == traits.UNKNOWN for type in types)
+    )

@@ -44,6 +44,17 @@ def test_many_cases_that_fall_through():
     assert spvopt.optimize(binary, []) == binary
 
 
+@pytest.mark.parametrize("again", ["%head", "%entry"])
+def test_no_pass_edits_a_loop_without_structure(again):
+    lines = ["OpBranch %head", "%head = OpLabel", f"OpLoopMerge %end {again} None", "OpBranch %end"]
+    binary = shader([*lines, "%end = OpLabel", "OpBranch %head", "%last = OpLabel"])
+    assert spvopt.optimize(binary, []) == binary
+    with pytest.raises(spvopt.Error, match=r"(?s)continue.*--copy-unsupported writes it unchanged"):
+        spvopt.optimize(binary, ["-O"])
+    with pytest.warns(UserWarning, match="copied unchanged"):
+        assert spvopt.optimize(binary, ["-O", "--copy-unsupported"]) == binary
+
+
 # Structured code whose edges the property below rewires: merge operands, then targets.
 SKELETON = [
     ([], [1]), ([10, 8], [2, 10]), ([7], [7, 3, 6]), ([5], [4, 5]), ([], [7]), ([], [6]),

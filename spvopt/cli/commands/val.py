@@ -99,7 +99,7 @@ def _problem(path: str, options: ValidatorOptions) -> str:
     except Error as error:
         return str(error)
     try:
-        validate_binary(binary, options)
+        validate_binary(binary, options, for_passes=False)
     except Error as error:
         return f"{name_of(path)}: {error}"
     return ""
