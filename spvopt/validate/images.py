@@ -116,8 +116,8 @@ def _access(facts: Facts, inst: Instruction) -> None:
     else:
         require(not fields[MULTISAMPLED], inst, "a multisampled image cannot be sampled")
     if inst.literals and inst.literals[0] & (ImageOperands.SignExtend | ImageOperands.ZeroExtend):
-        is_sparse = inst.type.op == Op.TypeStruct
-        require(is_sparse or has(texel, traits.INT), inst, "only an integer texel can be extended")
+        unchecked = inst.type.op == Op.TypeStruct or sampled_type.op == Op.TypeVoid
+        require(unchecked or has(texel, traits.INT), inst, "only an integer texel can be extended")
     if access & _PROJECTIVE:
         flat = dim in (Dim.Dim1D, Dim.Dim2D, Dim.Dim3D, Dim.Rect) and not fields[ARRAYED]
         require(flat, inst, "projection needs a 1D, 2D, 3D or Rect image that is not arrayed")

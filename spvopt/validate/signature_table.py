@@ -197,8 +197,8 @@ HitObjectGetObjectRayDirectionEXT HitObjectGetObjectRayOriginEXT HitObjectGetWor
 HitObjectGetWorldToObjectEXT HitObjectGetObjectToWorldEXT: &HitObjectEXT -> float32x3xN
 HitObjectRecordEmptyEXT HitObjectExecuteShaderEXT HitObjectGetAttributesEXT: &HitObjectEXT pointer
 
-CooperativeMatrixLoadKHR: pointer int32.constant int -> CooperativeMatrixKHR
-CooperativeMatrixStoreKHR: pointer CooperativeMatrixKHR int32.constant int
+CooperativeMatrixLoadKHR: pointer int.constant int -> CooperativeMatrixKHR
+CooperativeMatrixStoreKHR: pointer CooperativeMatrixKHR int.constant int
 CooperativeMatrixMulAddKHR:
   CooperativeMatrixKHR CooperativeMatrixKHR CooperativeMatrixKHR -> CooperativeMatrixKHR
 CooperativeMatrixLoadNV: pointer int bool.constant -> CooperativeMatrixNV

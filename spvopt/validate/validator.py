@@ -142,7 +142,7 @@ class _Walk:
 
     def _apply(self, inst: Instruction, rules: Rules) -> None:
         facts = self.facts
-        if inst.type.op == Op.TypeVectorIdEXT and not facts.strict and _has_open_sizes(inst):
+        if inst.type.op > Op.TypeForwardPointer and not facts.strict and _is_loosely_typed(inst):
             return
         if rules.signature is not None:
             rules.signature.check(inst)
@@ -196,11 +196,12 @@ class _Walk:
         facts.usage = Usage()
 
 
-def _has_open_sizes(inst: Instruction) -> bool:
-    """spirv-val skips the types of arithmetic on vectors whose size is yet to be specialized."""
+def _is_loosely_typed(inst: Instruction) -> bool:
+    """spirv-val skips the components of arithmetic on cooperative matrices and on vectors whose
+    size is yet to be specialized."""
+    if inst.op != Op.Bitcast and not Op.SNegate <= inst.op <= Op.FDiv:
+        return False
     types = [value.type for value in [inst, *inst.args]]
-    return (
-        (inst.op == Op.Bitcast or Op.SNegate <= inst.op <= Op.FDiv)
-        and all(type.op == Op.TypeVectorIdEXT for type in types)
-        and any(traits.lanes(type) == traits.UNKNOWN for type in types)
-    )
+    if all(type.op == Op.TypeVectorIdEXT for type in types):
+        return any(traits.lanes(type) == traits.UNKNOWN for type in types)
+    return all(traits.has(type, traits.COOPERATIVE) for type in types)
