@@ -116,7 +116,7 @@ def _access(facts: Facts, inst: Instruction) -> None:
     else:
         require(not fields[MULTISAMPLED], inst, "a multisampled image cannot be sampled")
     if inst.literals and inst.literals[0] & (ImageOperands.SignExtend | ImageOperands.ZeroExtend):
-        unchecked = inst.type.op == Op.TypeStruct or sampled_type.op == Op.TypeVoid
+        unchecked = inst.type.op == Op.TypeStruct or inst.op == Op.ImageWrite
         require(unchecked or has(texel, traits.INT), inst, "only an integer texel can be extended")
     if access & _PROJECTIVE:
         flat = dim in (Dim.Dim1D, Dim.Dim2D, Dim.Dim3D, Dim.Rect) and not fields[ARRAYED]

@@ -27,11 +27,12 @@ _TAKES: Final[list[tuple[int, list[int]]]] = [
     (ANYTHING & ~LATER, [Op.Source, Op.Line]),
     (TYPES | FUNCTION_TYPES, [Op.Function, Op.AsmINTEL]),
     (TYPES | LATER, [Op.TypeForwardPointer]),
+    (TYPES | TYPELESS, [Op.SizeOf]),
     (TYPES | FUNCTIONS | LATER, [Op.ExecutionModeId]),
     (TYPES, [
         Op.UntypedVariableKHR, Op.UntypedAccessChainKHR, Op.UntypedInBoundsAccessChainKHR,
         Op.UntypedPtrAccessChainKHR, Op.UntypedInBoundsPtrAccessChainKHR, Op.UntypedArrayLengthKHR,
-        Op.UntypedImageTexelPointerEXT, Op.CooperativeMatrixLengthKHR, Op.SizeOf, Op.AbortKHR,
+        Op.UntypedImageTexelPointerEXT, Op.CooperativeMatrixLengthKHR, Op.AbortKHR,
         Op.CooperativeMatrixLengthNV, Op.ConstantSizeOfEXT, Op.IsNodePayloadValidAMDX,
         Op.UntypedVariableLengthArrayINTEL, Op.SpecConstantOp,
     ]),

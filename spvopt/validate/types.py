@@ -171,7 +171,8 @@ def _require_integer_constant(type: Instruction, arg: Instruction) -> None:
 def _check_length(type: Instruction, length: Instruction) -> None:
     _require_integer_constant(type, length)
     if length.op in (Op.Constant, Op.SpecConstant):
-        positive = not is_negative(length) and join_words(length.literals) != 0
+        unsigned = type.op == Op.TypeVectorIdEXT or not is_negative(length)
+        positive = unsigned and join_words(length.literals) != 0
     else:
         positive = known_value(length) != 0
     require(positive, type, "the length, {}, must be at least 1", length)

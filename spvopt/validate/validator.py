@@ -204,4 +204,5 @@ def _is_loosely_typed(inst: Instruction) -> bool:
     types = [value.type for value in [inst, *inst.args]]
     if all(type.op == Op.TypeVectorIdEXT for type in types):
         return any(traits.lanes(type) == traits.UNKNOWN for type in types)
-    return all(traits.has(type, traits.COOPERATIVE) for type in types)
+    shaped = all(type.op > Op.TypeMatrix for type in types)
+    return shaped and traits.has(inst.type, traits.COOPERATIVE)
