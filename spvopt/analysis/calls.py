@@ -9,11 +9,16 @@ from spvopt.ir.core import Function, Instruction
 from spvopt.ir.debug import debug_kind, is_non_semantic
 from spvopt.ir.module import Module
 from spvopt.spec.enums import Decoration, LinkageType
-from spvopt.spec.opcodes import Op
+from spvopt.spec.opcodes import GLSL_BASE, Op
 
 
 def callee_of(call: Instruction) -> Function:
     return cast(Function, call.args[0])
+
+
+def may_name_function(op: int) -> bool:
+    """Rules out the common opcodes, whose operands then need no look."""
+    return op in (Op.FunctionCall, Op.ExtInst) or Op.Unreachable < op < GLSL_BASE
 
 
 def entry_function(entry_point: Instruction) -> Function:
@@ -53,7 +58,7 @@ class CallGraph:
                 if inst.op == Op.FunctionCall:
                     self.calls_to[callee_of(inst)].append(inst)
                     callees.append(callee_of(inst))
-                elif inst.op > Op.Unreachable:  # the opcodes before it take no function
+                elif inst.op != Op.ExtInst and may_name_function(inst.op):
                     for arg in inst.args:
                         if isinstance(arg, Function):
                             self.escaping[arg] = None

@@ -64,6 +64,32 @@ def flow_of(function: Function) -> Flow:
     return flow
 
 
+def forget_dead_blocks(function: Function) -> None:
+    """Bring the flow up to date after unreachable blocks were removed or emptied.
+
+    Dominators and constructs stay as they are, so this is far cheaper than a new analysis.
+    """
+    flow = flow_of(function)
+    flow.order = [block for block in flow.order if block.forward is None]
+    touched: dict[Block, None] = {}
+    for block in function.blocks:
+        if not block.reachable:
+            touched.update(dict.fromkeys(block.successors))
+            block.successors = list(dict.fromkeys(block.targets())) if block.forward is None else []
+    for index, block in enumerate(flow.order):
+        block.index = index
+    for block in touched:
+        block.predecessors = [source for source in block.predecessors if source.reachable]
+    for block in flow.order:
+        if not block.reachable:
+            for target in block.successors:
+                target.predecessors.append(block)
+                touched[target] = None
+    for block in touched:
+        block.predecessors.sort(key=lambda source: source.index)
+    function.blocks = flow.order.copy()
+
+
 def contains(header: Block, block: Block) -> bool:
     """Whether a block is the header of a construct or inside it."""
     merge = header.merge_block()
@@ -91,7 +117,14 @@ def common_dominator(first: Block, second: Block) -> Block:
 def _reset(block: Block) -> None:
     block.index = _UNSEEN
     block.reachable = block.in_continue = False
-    block.successors = block.targets()
+    end, old = block.terminator, block.successors
+    if end.op == Op.Branch:
+        stale = len(old) != 1 or old[0] is not end.args[0]
+    else:
+        stale = end.op != Op.BranchConditional or len(old) != 2
+        stale = stale or old[0] is not end.args[1] or old[1] is not end.args[2]
+    if stale:  # most are not, and a new list costs more than the rest of this
+        block.successors = block.targets()
     block.predecessors = []
     block.dominator = block.header = block.loop = block.breakable = None
     block.tree_start = -1

@@ -2,13 +2,27 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from spvopt.ir.core import Function, Instruction, fresh_number
 from spvopt.ir.debug import debug_kind
 from spvopt.ir.module import Module
 from spvopt.ir.types import is_pointer, pointee_of
-from spvopt.spec.classes import is_access_chain
+from spvopt.spec.classes import is_access_chain, opcode_table
 from spvopt.spec.enums import Decoration, MemoryAccess
-from spvopt.spec.opcodes import Op
+from spvopt.spec.opcodes import GLSL_BASE, Glsl, Op
+
+_NUMBERS: Final = 1
+_LIKE_RESULT: Final = 2  # a pointer among them shows in the result's type
+_OPERANDS: Final = opcode_table(
+    (_NUMBERS, range(Op.SNegate, Op.BitCount + 1)),
+    (_NUMBERS, range(Op.ConvertFToU, Op.QuantizeToF16 + 1)),
+    (_NUMBERS, range(Op.VectorExtractDynamic, Op.VectorShuffle + 1)),
+    (_NUMBERS, range(GLSL_BASE, Glsl.InterpolateAtCentroid)),
+    (_NUMBERS, [Op.CompositeExtract]),
+    (_LIKE_RESULT, [Op.Select, Op.Phi, Op.CompositeConstruct, Op.CompositeInsert]),
+    (0, [Glsl.Modf, Glsl.Frexp]),
+)
 
 
 class Local:
@@ -40,12 +54,13 @@ def scan_variables(function: Function, variables: list[Instruction]) -> list[Loc
         variable.slot = slot
     others = function.variables.copy()
     for block in function.blocks:
-        if block.phis:
-            others += block.phis
+        for phi in block.phis:
+            if not _takes_no_pointer(phi):
+                others.append(phi)
         if not Op.Branch <= block.terminator.op <= Op.Return:
             others.append(block.terminator)
         for inst in block.body:
-            if _takes_no_pointer(inst.op):
+            if _takes_no_pointer(inst):
                 continue
             args = inst.args
             index = -1
@@ -74,9 +89,10 @@ def scan_variables(function: Function, variables: list[Instruction]) -> list[Loc
     return found
 
 
-def _takes_no_pointer(op: int) -> bool:
+def _takes_no_pointer(inst: Instruction) -> bool:
     """Most code is arithmetic, whose operands need no look."""
-    return (Op.SNegate <= op <= Op.BitCount and op != Op.Select) or op == Op.CompositeExtract
+    kind = _OPERANDS[inst.op]
+    return kind == _NUMBERS or (kind == _LIKE_RESULT and inst.type.op <= Op.TypeMatrix)
 
 
 def scan_globals(
@@ -84,7 +100,7 @@ def scan_globals(
 ) -> dict[Instruction, dict[Function, Local]]:
     """How each function uses the variables of these classes that only code refers to."""
     candidates = {
-        inst
+        inst: None
         for inst in module.globals
         if inst.op == Op.Variable
         and inst.literals[0] in storages
@@ -94,18 +110,26 @@ def scan_globals(
     if candidates:
         for inst in module.globals:
             if inst.args and debug_kind(inst) < 0:
-                candidates.difference_update(inst.args)
+                for arg in inst.args:
+                    candidates.pop(arg, None)
         for function in module.bodies():
-            used = [variable for variable in _globals_used_by(function) if variable in candidates]
-            for local in scan_variables(function, used):
-                uses.setdefault(local.variable, {})[function] = local
+            # Scanning for all of them in each of many small functions would take quadratic time.
+            if len(candidates) <= function.size():
+                wanted = list(candidates)
+            else:
+                wanted = [
+                    variable for variable in _globals_used_by(function) if variable in candidates
+                ]
+            for local in scan_variables(function, wanted):
+                if local.accesses or local.chains or local.escapes:
+                    uses.setdefault(local.variable, {})[function] = local
     return uses
 
 
 def _globals_used_by(function: Function) -> list[Instruction]:
     found: dict[Instruction, None] = {}
     for inst in function.instructions():
-        if not _takes_no_pointer(inst.op):
+        if not _takes_no_pointer(inst):
             for arg in inst.args:
                 if arg.op == Op.Variable and arg.block is None:
                     found[arg] = None

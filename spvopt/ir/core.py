@@ -109,6 +109,14 @@ class Instruction:
     replace them, never edit them.
     """
 
+    # Compiled, fields lie in this order: what every walk reads comes first, in one cache line.
+    op: int
+    args: list[Instruction]
+    forward: Instruction | None
+    mark: int
+    type: Instruction
+    block: Block | None
+
     def __init__(
         self,
         op: int,
@@ -118,19 +126,19 @@ class Instruction:
     ) -> None:
         self.op = op
         self.args = args
-        self.literals = literals
-        self.id = 0  # as read; a new instruction gets a free id when it is written
-        self.serial = fresh_number()
-        self.block: Block | None = None  # None outside blocks: globals and parameters
-        self.location: Location | None = None
-        self.names = NO_ANNOTATIONS
-        self.decorations = NO_ANNOTATIONS
-        self.forward: Instruction | None = None  # set by `replace_with` and `remove`
+        self.forward = None  # set by `replace_with` and `remove`
+        self.block = None  # None outside blocks: globals and parameters
         # Scratch space, which belongs to whichever walk is under way.
         self.mark = 0
         self.slot = 0
         self.uses = 0
-        self.type: Instruction = self if type is None else type  # NOTHING if it has none
+        self.literals = literals
+        self.decorations = NO_ANNOTATIONS
+        self.location: Location | None = None
+        self.serial = fresh_number()
+        self.id = 0  # as read; a new instruction gets a free id when it is written
+        self.names = NO_ANNOTATIONS
+        self.type = self if type is None else type  # NOTHING if it has none
 
     def replace_with(self, value: Instruction) -> None:
         """Make every use a use of `value`, and remove this. Both take effect at the next settle."""

@@ -112,6 +112,13 @@ class Module:
         self.globals.append(inst)
         return inst
 
+    def truncate_globals(self, count: int) -> None:
+        """Take back the globals that were added since there were `count`."""
+        if len(self.globals) > count:
+            del self.globals[count:]
+            self._types = None
+            self._constants = None
+
     def settle(self) -> None:
         """Carry out all replacements and removals, and forget what was interned."""
         self.capabilities = settled(self.capabilities)

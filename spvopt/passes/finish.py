@@ -30,33 +30,57 @@ def write_module(module: Module, max_bound: int = DEFAULT_MAX_ID_BOUND) -> bytes
     for function in module.bodies():
         if any(block.notes for block in function.blocks):
             flow_of(function)
-    return write_stream(flatten(module), max_bound)
+    declared = len(module.globals)
+    originals = _hide_negative_indexes(module)
+    try:
+        return write_stream(flatten(module), max_bound)
+    finally:
+        for chain, args in originals.items():
+            chain.args = args
+        module.truncate_globals(declared)
 
 
 def _restore_form(module: Module, function: Function) -> None:
     if not function.in_order:
         flow_of(function)
-    has_samplers = module.types.find(Op.TypeSampler, []) is not None
-    for block in function.blocks:
-        if has_samplers:
+    if module.types.find(Op.TypeSampler, []) is not None:
+        for block in function.blocks:
             _localize_sampled_images(block)
-        for inst in block.body:
-            if Op.AccessChain <= inst.op <= Op.InBoundsPtrAccessChain:
-                _hide_negative_indexes(module, inst, 1 if is_access_chain(inst.op) else 2)
-            elif inst.op in (Op.UntypedAccessChainKHR, Op.UntypedInBoundsAccessChainKHR):
-                _hide_negative_indexes(module, inst, 2)
 
 
-def _hide_negative_indexes(module: Module, chain: Instruction, first: int) -> None:
+def _hide_negative_indexes(module: Module) -> dict[Instruction, list[Instruction]]:
     """An index may turn out negative in code that never runs, but no constant one may be.
 
-    The unsigned constant with the same bits is valid, and means the same.
+    The unsigned constant with the same bits is valid, and means the same. Returns the operands
+    that each edited chain had.
     """
-    for at in range(first, len(chain.args)):
-        index = chain.args[at]
-        if index.op == Op.Constant and index.literals[-1] >> 31 and index.type.literals[1]:
-            unsigned = module.types.integer(index.type.literals[0])
-            chain.args[at] = module.constants.scalar(unsigned, scalar_value(index))
+    originals: dict[Instruction, list[Instruction]] = {}
+    if not any(_is_negative(inst) for inst in module.globals):
+        return originals
+    for function in module.functions:
+        for block in function.blocks:
+            for chain in block.body:
+                for at in range(_first_index(chain), len(chain.args)):
+                    index = chain.args[at]
+                    if _is_negative(index):
+                        originals.setdefault(chain, chain.args.copy())
+                        unsigned = module.types.integer(index.type.literals[0])
+                        chain.args[at] = module.constants.scalar(unsigned, scalar_value(index))
+    return originals
+
+
+def _first_index(inst: Instruction) -> int:
+    """Where its indexes start among its operands; at their end if it is no access chain."""
+    if Op.AccessChain <= inst.op <= Op.InBoundsPtrAccessChain:
+        return 1 if is_access_chain(inst.op) else 2
+    untyped = inst.op in (Op.UntypedAccessChainKHR, Op.UntypedInBoundsAccessChainKHR)
+    return 2 if untyped else len(inst.args)
+
+
+def _is_negative(inst: Instruction) -> bool:
+    if inst.op != Op.Constant or inst.type.op != Op.TypeInt:
+        return False
+    return inst.type.literals[1] != 0 and inst.literals[-1] >> 31 != 0
 
 
 def _localize_sampled_images(block: Block) -> None:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Final
+from typing import Final, cast
 
 from spvopt.analysis.calls import CallGraph, callee_of
 from spvopt.analysis.flow import flow_of
 from spvopt.ir.builder import Builder
-from spvopt.ir.clone import Cloner
+from spvopt.ir.clone import Cloner, copy_of
 from spvopt.ir.core import NO_NOTES, Block, Function, Instruction, resolve
 from spvopt.ir.module import Module
 from spvopt.passes.calls.kills import (
@@ -20,7 +20,7 @@ from spvopt.passes.calls.kills import (
 from spvopt.passes.calls.returns import has_single_return, single_return
 from spvopt.passes.calls.scopes import InlinedLocations
 from spvopt.passes.context import Context
-from spvopt.passes.control.blocks import join_blocks
+from spvopt.passes.control.blocks import absorb
 from spvopt.passes.control.edges import jump, move_end, rename_predecessors, split_block
 from spvopt.passes.control.once import dissolve_single_runs
 from spvopt.passes.control.unreachable import prune
@@ -33,11 +33,13 @@ MOST_NESTING: Final = 1023  # SPIR-V's limit
 class _Template:
     """A callee made ready to copy: it has one return at most, outside every construct."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, is_spare: bool) -> None:
         self.function = function
+        self.is_spare = is_spare  # nothing else needs its code, so that can move
         self.kills = any(ends_invocation(block.terminator.op) for block in function.blocks)
         self.depths = _nesting_depths(function)
         self.depth = max(self.depths)
+        self.in_continue = [block.in_continue for block in function.blocks]
 
 
 class _Work:
@@ -50,10 +52,18 @@ class _Work:
 
 
 class Inliner:
-    """Expands calls from the top down, so the work is linear in the code that comes out."""
+    """Expands calls from the top down, so the work is linear in the code that comes out.
+
+    With `consumes`, a function's only call takes its very code and leaves an empty shell, which
+    the caller must sweep away.
+    """
 
     def __init__(
-        self, context: Context, graph: CallGraph, wanted: Callable[[Instruction], bool]
+        self,
+        context: Context,
+        graph: CallGraph,
+        wanted: Callable[[Instruction], bool],
+        consumes: bool = False,
     ) -> None:
         self.context = context
         self.module: Module = context.module
@@ -63,7 +73,15 @@ class Inliner:
         self.continued = set(called_from_continue(self.module, graph))
         self.remaining: list[Function] = []  # callees of the calls that stayed
         self.inlined = 0
+        self.edited_callee = False  # which is a change even if its call then had to stay
         self.seams: set[Block] = set()  # blocks that start only because a call began or ended
+        # Each function's only call, until a copy of that call shows that it is needed elsewhere.
+        self.only_calls = {
+            function: calls[0]
+            for function, calls in graph.calls_to.items()
+            if consumes and len(calls) == 1
+            if function not in graph.roots and function not in graph.escaping
+        }
 
     def expand(self, function: Function) -> None:
         self.templates.pop(function, None)  # it may be its own template, which is about to change
@@ -82,11 +100,20 @@ class Inliner:
                 while new in renamed:
                     new = renamed[new]
                 renamed[old] = new
-            function.settle()
             rename_predecessors(function.blocks, renamed)
-            prune(self.module, function)
-            join_blocks(function, self.context, self.seams)
+            self._close_seams(function)
             function.settle()
+            function.control_changed()
+            prune(self.module, function, edges_changed=False)
+
+    def _close_seams(self, function: Function) -> None:
+        """Only the block before it leads to a seam, so this needs no analysis."""
+        for block in function.blocks:
+            while block not in self.seams and block.terminator.op == Op.Branch:
+                following = cast(Block, block.terminator.args[0])
+                if following not in self.seams:
+                    break
+                absorb(block, following)
 
     def _expand_block(
         self,
@@ -123,15 +150,13 @@ class Inliner:
             current = function.new_block()
             self.seams.update((blocks[0], current))
             function.blocks += blocks
-            for copy, original, depth in zip(
-                blocks, template.function.blocks, template.depths, strict=True
+            for copy, depth, in_continue in zip(
+                blocks, template.depths, template.in_continue, strict=True
             ):
                 if is_return(copy.terminator.op):
                     _take_result(inst, copy)
                     jump(copy, current)
-                pending.append(
-                    _Work(copy, work.depth + depth, work.in_continue or original.in_continue)
-                )
+                pending.append(_Work(copy, work.depth + depth, work.in_continue or in_continue))
             if inst.forward is None and inst.type.op != Op.TypeVoid:
                 inst.replace_with(self.module.constants.undef(inst.type))
         while notes:
@@ -142,9 +167,10 @@ class Inliner:
 
     def _template_for(self, call: Instruction, work: _Work) -> _Template | None:
         callee = callee_of(call)
+        is_spare = self.only_calls.pop(callee, None) is call
         if self.wanted(call):
             if callee not in self.templates:
-                self.templates[callee] = _Template(self._prepare(callee))
+                self.templates[callee] = _Template(self._prepare(callee, is_spare), is_spare)
             template = self.templates[callee]
             if work.depth + template.depth > MOST_NESTING:
                 self.context.warn(
@@ -152,46 +178,77 @@ class Inliner:
                 )
             elif not (template.kills and work.in_continue):
                 return template
+            if is_spare:
+                del self.templates[callee]
         self.remaining.append(callee)
         return None
 
-    def _prepare(self, callee: Function) -> Function:
+    def _prepare(self, callee: Function, in_place: bool) -> Function:
         continued = callee in self.continued
         if not continued and has_single_return(callee) and all(b.reachable for b in callee.blocks):
             return callee
-        copy = Function(callee.type, callee.args, callee.literals)
-        copy.parameters, copy.decorations = callee.parameters, callee.decorations
-        cloner = Cloner()
-        variables = [cloner.instruction(variable, None) for variable in callee.variables]
-        copy.blocks = cloner.blocks(callee.blocks)
-        for variable, original in zip(variables, callee.variables, strict=True):
-            copy.add_variable(variable).names = original.names
-        prune(self.module, copy, edges_changed=False)
+        ready = callee if in_place else _copy_of_function(callee)
+        edited = prune(self.module, ready, edges_changed=False)
         if continued and not is_wrapper(callee):
-            self.wrappers.wrap_in(copy)
-        if single_return(self.module, copy, unreachable_too=continued):
-            copy.settle()
+            edited |= self.wrappers.wrap_in(ready)
+        if single_return(self.module, ready, unreachable_too=continued):
+            edited = True
+            ready.settle()
             if not continued:
-                dissolve_single_runs(self.module, copy)
-        return copy
+                dissolve_single_runs(self.module, ready)
+        self.edited_callee |= edited and in_place
+        return ready
 
     def _instantiate(
         self, function: Function, current: Block, call: Instruction, template: _Template
     ) -> list[Block]:
-        callee, cloner = template.function, Cloner()
-        for parameter, argument in zip(callee.parameters, call.args[1:], strict=True):
-            cloner.copies[parameter] = resolve(argument)
-            parameter.pass_non_uniform_to(resolve(argument))
-        for original in callee.variables:
-            variable = function.add_variable(cloner.instruction(original, None))
-            variable.names = original.names
+        callee = template.function
+        arguments = [resolve(argument) for argument in call.args[1:]]
+        variables, blocks = (_take_code if template.is_spare else _copy_code)(callee, arguments)
+        for variable in variables:
+            function.add_variable(variable)
             if variable.op == Op.Variable and variable.args:
                 # An initializer takes effect at each call.
                 Builder(self.module, current).at(call).store(variable, variable.args.pop())
-        blocks = cloner.blocks(callee.blocks)
         if call.location is not None and call.location.scope is not None:
             InlinedLocations(self.module, call.location, call.location.scope).apply(blocks)
         return blocks
+
+
+def _copy_code(
+    function: Function, arguments: list[Instruction]
+) -> tuple[list[Instruction], list[Block]]:
+    """Its variables and blocks, with these values for its parameters."""
+    cloner = Cloner()
+    for parameter, argument in zip(function.parameters, arguments, strict=True):
+        cloner.copies[parameter] = argument
+        parameter.pass_non_uniform_to(argument)
+    variables = [cloner.instruction(variable, None) for variable in function.variables]
+    for variable, original in zip(variables, function.variables, strict=True):
+        variable.names = original.names
+    return variables, cloner.blocks(function.blocks)
+
+
+def _take_code(
+    function: Function, arguments: list[Instruction]
+) -> tuple[list[Instruction], list[Block]]:
+    """As `_copy_code`, but the function is left with nothing but an OpUnreachable."""
+    parameters, variables, blocks = function.parameters, function.variables, function.blocks
+    function.parameters = [copy_of(parameter) for parameter in parameters]
+    function.variables, function.blocks = [], []
+    function.new_block().end_with(Op.Unreachable, [])
+    for parameter, argument in zip(parameters, arguments, strict=True):
+        parameter.replace_with(argument)
+    return variables, blocks
+
+
+def _copy_of_function(function: Function) -> Function:
+    copy = Function(function.type, function.args, function.literals)
+    copy.parameters, copy.decorations = function.parameters, function.decorations
+    variables, copy.blocks = _copy_code(function, function.parameters)
+    for variable in variables:
+        copy.add_variable(variable)
+    return copy
 
 
 def _take_result(call: Instruction, returning: Block) -> None:

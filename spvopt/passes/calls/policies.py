@@ -21,8 +21,8 @@ INLINING_BUDGET: Final = 1_000_000
 _FRAME_WORDS: Final = 12
 
 
-def inline_everything(module: Module, context: Context) -> bool:
-    return _inline(module, context, CallGraph(module), lambda call: True)
+def inline_everything(module: Module, context: Context, consumes: bool = False) -> bool:
+    return _inline(module, context, CallGraph(module), lambda call: True, consumes)
 
 
 def inline_opaque(module: Module, context: Context) -> bool:
@@ -32,7 +32,7 @@ def inline_opaque(module: Module, context: Context) -> bool:
         types = [value.type for value in [call, *call.args[1:]]]
         return any(holds_handle(pointee_of(type) if is_pointer(type) else type) for type in types)
 
-    return _inline(module, context, CallGraph(module), passes_resource)
+    return _inline(module, context, CallGraph(module), passes_resource, consumes=False)
 
 
 def inline_for_size(module: Module, context: Context) -> bool:
@@ -55,7 +55,7 @@ def inline_for_size(module: Module, context: Context) -> bool:
             _needs_legalizing(function, calls) or _shrinks(function, size, counts[function], stays)
         ):
             chosen.add(function)
-    return _inline(module, context, graph, lambda call: callee_of(call) in chosen)
+    return _inline(module, context, graph, lambda call: callee_of(call) in chosen, consumes=True)
 
 
 def _words_in_body(function: Function) -> int:
@@ -98,7 +98,11 @@ def _needs_legalizing(function: Function, calls: list[Instruction]) -> bool:
 
 
 def _inline(
-    module: Module, context: Context, graph: CallGraph, wanted: Callable[[Instruction], bool]
+    module: Module,
+    context: Context,
+    graph: CallGraph,
+    wanted: Callable[[Instruction], bool],
+    consumes: bool,
 ) -> bool:
     allowed = _inlinable(context, graph)
     mistyped = any(
@@ -107,7 +111,9 @@ def _inline(
         for call in calls
         for parameter, argument in zip(function.parameters, call.args[1:], strict=True)
     )
-    inliner = Inliner(context, graph, lambda call: callee_of(call) in allowed and wanted(call))
+    inliner = Inliner(
+        context, graph, lambda call: callee_of(call) in allowed and wanted(call), consumes
+    )
     done: set[Function] = set()
     inliner.remaining += [*graph.roots, *graph.escaping][::-1]
     while inliner.remaining:
@@ -120,13 +126,13 @@ def _inline(
 
         module.settle()
         fix_storage_class(module, context)
-    return inliner.inlined > 0
+    return inliner.inlined > 0 or inliner.edited_callee
 
 
 def _inlinable(context: Context, graph: CallGraph) -> set[Function]:
     """Those with a body that allow it, do not recurse, and fit the budget once expanded."""
     live = graph.live()
-    own = {function: len(function.instructions()) + 1 for function in live}
+    own = {function: function.size() - len(function.blocks) + 1 for function in live}
     candidates: dict[Function, None] = {}
     seen: set[Function] = set()
     for function in live:  # callees first, so a callee not yet seen closes a cycle

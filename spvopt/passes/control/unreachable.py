@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.flow import flow_of
+from spvopt.analysis.flow import flow_of, forget_dead_blocks
 from spvopt.ir.core import NO_NOTES, NOTHING, Block, Function
 from spvopt.ir.module import Module
 from spvopt.passes.context import Context
@@ -28,7 +28,7 @@ def prune(module: Module, function: Function, edges_changed: bool = True) -> boo
     if changed or edges_changed:
         match_phis_to_edges(module, function)
         for block in function.blocks:
-            if len(block.predecessors) == 1 and block.reachable:
+            if block.phis and len(block.predecessors) == 1 and block.reachable:
                 for phi in block.phis:
                     phi.replace_with(phi.args[0])
         function.settle()
@@ -64,11 +64,11 @@ def _remove_dead_blocks(module: Module, function: Function, order: list[Block]) 
         else:
             block.remove()
     if changed:
-        function.blocks = [block for block in function.blocks if block.forward is None]
         for block in function.blocks:
-            if not block.reachable or any(not source.reachable for source in block.predecessors):
-                _undefine_dead_operands(module, block)
-        function.control_changed()
+            if block.forward is None and (block.phis or not block.reachable):
+                if not block.reachable or any(not s.reachable for s in block.predecessors):
+                    _undefine_dead_operands(module, block)
+        forget_dead_blocks(function)
     return changed
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvopt.analysis.calls import is_exported
+from spvopt.analysis.calls import is_exported, may_name_function
 from spvopt.analysis.memory import is_variable
 from spvopt.ir.annotations import decoration_value
 from spvopt.ir.core import Function, Instruction, Location, fresh_number, resolve
@@ -169,6 +169,12 @@ class _Liveness:
             self._visit_location(inst.location)
 
     def _visit_body(self, function: Function) -> None:
+        if self.kinds == FUNCTIONS:  # every global is live anyway
+            for block in function.blocks:
+                for inst in block.body:
+                    if may_name_function(inst.op):
+                        self._visit(inst)
+            return
         for inst in function.parameters + function.instructions():
             self._visit(inst)
             if inst.op >= GLSL_BASE:

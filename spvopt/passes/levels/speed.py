@@ -7,8 +7,20 @@ from spvopt.passes.loops.unroll import MARKED, SHRINKING
 UNROLL_MARKED = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (MARKED,))
 UNROLL = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (MARKED | SHRINKING,))
 
+# Work on a callee is done once for all its copies, and while it still fits the processor's cache.
+BEFORE_INLINING = Pipeline(
+    UNROLL,
+    s.COMBINE_CHAINS,
+    s.SIMPLIFY,
+    s.DEAD_CODE,
+    s.MERGE_BLOCKS,
+    s.SELECTS,
+    should_run=s.INLINE.should_run,
+)
+
 FOR_SPEED = Pipeline(
     s.PREPARE,
+    BEFORE_INLINING,
     s.INLINE,
     s.AFTER_INLINING,
     UNROLL_MARKED,

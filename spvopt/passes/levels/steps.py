@@ -17,7 +17,7 @@ FOLD_SPEC_CONSTANTS = Step("fold-spec-constants", MODULE, "specialization.fold:f
 UNIFY_CONSTANTS = Step("unify-constants", MODULE, "tidy.constants:unify_constants", (True,))
 
 INLINE = Step(
-    "inline", MODULE, "calls.policies:inline_everything", should_run=has_several_functions
+    "inline", MODULE, "calls.policies:inline_everything", (True,), should_run=has_several_functions
 )
 PRIVATE_TO_LOCAL = Step("private-to-local", MODULE, "memory.private:private_to_local")
 GATHER_OUTPUTS = Step("gather-outputs", MODULE, "memory.outputs:gather_outputs")
