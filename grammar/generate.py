@@ -234,10 +234,8 @@ def render() -> dict[Path, str]:
     parts = (opcodes, enums, core_layouts, extended_layouts, names, requirements)
     files = {f"{part.__name__}.py": part(grammar) for part in parts}
     files |= {f"{part.__name__}.pyi": part(grammar, stub=True) for part in (opcodes, enums)}
-    return {
-        SPEC / name: "\n".join([BANNER, "from typing import Final", *lines, ""])
-        for name, lines in files.items()
-    }
+    imports = ["from __future__ import annotations", "", "from spvopt.hints import Final"]
+    return {SPEC / name: "\n".join([BANNER, *imports, *lines, ""]) for name, lines in files.items()}
 
 
 def main(arguments: list[str]) -> None:

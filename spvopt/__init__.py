@@ -1,6 +1,7 @@
 """A SPIR-V optimizer that takes spirv-opt's flags."""
 
 from spvopt.errors import Error, InternalError
+from spvopt.hints import TYPE_CHECKING
 
 __all__ = ["Error", "InternalError", "assemble", "disassemble", "optimize"]
 __version__ = "0.1.0"
@@ -12,7 +13,6 @@ _HOMES = {
     "optimize": "spvopt.driver.api",
 }
 
-TYPE_CHECKING = False  # importing typing waits until the command has paused the collector
 if TYPE_CHECKING:
     from spvopt.driver.api import optimize
     from spvopt.text.assembler import assemble

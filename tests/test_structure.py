@@ -7,8 +7,8 @@ from support.modules import ROOT
 
 # A package imports only those before it.
 LAYERS = [
-    "errors", "spec", "ir", "binary", "text", "evaluate", "analysis", "validate", "interpret",
-    "rules", "passes", "listing", "driver", "batch", "reduce", "cli",
+    "errors", "hints", "spec", "ir", "binary", "text", "evaluate", "analysis", "validate",
+    "interpret", "rules", "passes", "listing", "driver", "batch", "reduce", "cli",
 ]  # fmt: skip
 
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.locals import path_of
 from spvopt.analysis.memory import data_type_of, is_variable
+from spvopt.hints import Final
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Instruction, resolve
 from spvopt.ir.types import storage_of

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import cast
-
+from spvopt.hints import cast
 from spvopt.ir.annotations import find_decoration
 from spvopt.ir.core import Function, Instruction
 from spvopt.ir.debug import debug_kind, is_non_semantic

@@ -7,11 +7,11 @@ not wrap around: that is proved from the loop's exit test, or the answer is "unk
 from __future__ import annotations
 
 from math import gcd
-from typing import Final
 
 from spvopt.analysis.effects import Effects
 from spvopt.analysis.flow import back_edge_block, flow_of
 from spvopt.analysis.loops import Loop, exit_tests
+from spvopt.hints import Final
 from spvopt.ir.constants import scalar_value, signed
 from spvopt.ir.core import Block, Function, Instruction
 from spvopt.ir.types import width_of

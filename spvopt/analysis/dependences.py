@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from math import gcd
-from typing import Final
 
 from spvopt.analysis.aliasing import ANYWHERE, EXTERNAL, Place
 from spvopt.analysis.counters import NEVER, Counters, Linear, solve
@@ -11,6 +10,7 @@ from spvopt.analysis.effects import BLOCK_BOUND, Effects
 from spvopt.analysis.locals import path_of
 from spvopt.analysis.loops import Loop
 from spvopt.analysis.memory import ORDINARY, is_plain_access, is_variable, root_of
+from spvopt.hints import Final
 from spvopt.ir.accesses import accesses_of
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Instruction, block_of

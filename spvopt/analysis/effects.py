@@ -5,9 +5,8 @@ What the table does not list is effectful, and may touch whatever it can reach.
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.memory import READ_ONLY, VOLATILE, Memory, is_plain_access, is_variable
+from spvopt.hints import Final
 from spvopt.ir.constants import scalar_value, splat_value
 from spvopt.ir.core import Instruction
 from spvopt.ir.module import Module

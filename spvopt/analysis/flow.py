@@ -5,9 +5,8 @@ The results are fields of each Block, and hold until `Function.control_changed`.
 
 from __future__ import annotations
 
-from typing import Final, cast
-
 from spvopt.analysis.dominators import DominatorTree
+from spvopt.hints import Final, cast
 from spvopt.ir.core import Analysis, Block, Function
 from spvopt.spec.opcodes import Op
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.ir.core import Function, Instruction, fresh_number
 from spvopt.ir.debug import debug_kind
 from spvopt.ir.module import Module

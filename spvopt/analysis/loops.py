@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import cast
-
 from spvopt.analysis.flow import Flow, back_edge_block
+from spvopt.hints import cast
 from spvopt.ir.core import Block, Instruction
 from spvopt.spec.opcodes import Op
 

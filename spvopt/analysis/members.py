@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.uses import users_in
+from spvopt.hints import Final
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Instruction
 from spvopt.ir.module import Module

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import struct
-from typing import Final
 
 from spvopt.errors import Error, UnsupportedError
+from spvopt.hints import Final
 from spvopt.ir.core import NOTHING, Block, Function, Instruction
 from spvopt.ir.debug import GLSL_SET
 from spvopt.ir.module import Module

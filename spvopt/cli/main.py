@@ -6,7 +6,6 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
-from typing import Final, NoReturn
 
 from spvopt.cli import packages  # noqa: F401
 from spvopt.cli.commands import COMMANDS
@@ -14,6 +13,7 @@ from spvopt.cli.files import name_of, read_input, say, write_output
 from spvopt.driver.flags import parse_arguments
 from spvopt.driver.run import run
 from spvopt.errors import Error, InternalError, UsageError
+from spvopt.hints import Final, NoReturn
 
 COMPLETION_VARIABLE: Final = "_SPVOPT_COMPLETE"
 

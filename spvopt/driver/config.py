@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Final
 
 from spvopt.driver.files import read_lines
 from spvopt.driver.flags import parse_next
 from spvopt.driver.options import CONFIG
 from spvopt.driver.request import Request
 from spvopt.errors import UsageError
+from spvopt.hints import Final
 
 # Unlike a shell's, these words have no escapes, so that a Windows path is one as it stands.
 _QUOTED: Final = re.compile(r""""[^"]*"|'[^']*'""")

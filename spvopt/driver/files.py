@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import stat
-from typing import BinaryIO, Final
 
 from spvopt.binary.reader import MAX_INPUT_BYTES
 from spvopt.errors import Error
+from spvopt.hints import BinaryIO, Final
 
 # Names for descriptors that are already open: the file behind one must not be replaced.
 _OPEN_DESCRIPTORS: Final = ("/dev/fd/", "/dev/stdout", "/dev/stderr", "/proc/")

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Final
 
 from spvopt.errors import Error, InternalError
+from spvopt.hints import TYPE_CHECKING, Final
 from spvopt.ir.core import Function
 from spvopt.passes.context import Context
 from spvopt.passes.entry import FUNCTION, MODULE, PIPELINE, Pipeline, Step, load
@@ -25,10 +25,12 @@ class Manager:
         context: Context,
         observers: Sequence[Observer] = (),
         functions: list[Function] | None = None,
+        binary: bytes | None = None,
     ) -> None:
         self.context = context
         self.functions = functions  # the only ones that steps on single functions may change
         self.observers = observers
+        self._binary = binary  # what the module was read from, until a step changes it
         # For each function, the steps that have found nothing to do since it last changed.
         self._idle: dict[Function, set[Step]] = {}
         self._churn = 0  # instructions that function steps have added or removed
@@ -50,7 +52,7 @@ class Manager:
             return False
         if pipeline.if_larger is None:
             return self._repeat(pipeline, level)
-        checkpoint = load("checkpoint:Checkpoint")(self.context.module)
+        checkpoint = load("checkpoint:Checkpoint")(self.context.module, self._binary)
         changed = self._repeat(pipeline, level)
         if changed and checkpoint.is_exceeded(self.context.module):
             undo = Step("undo", MODULE, "checkpoint:restore", (checkpoint,))
@@ -81,6 +83,8 @@ class Manager:
             raise type(error)(f"{name}: {error}") from None
         except Exception as fault:
             raise InternalError(f"{name} failed: {type(fault).__name__}: {fault}") from fault
+        if changed:
+            self._binary = None
         for observer in self.observers:
             observer.after(name, module, changed)
         return changed

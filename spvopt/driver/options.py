@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Final
 
 from spvopt.driver.request import Request
 from spvopt.errors import UsageError
+from spvopt.hints import Final
 from spvopt.passes.entry import whole_number
 from spvopt.spec.environments import DEFAULT_MAX_ID_BOUND, Environment
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import gc
-from typing import TYPE_CHECKING
 
 from spvopt.binary.reader import HEADER_WORDS, is_binary, module_of, read_stream, words_of
 from spvopt.binary.writer import write_stream
 from spvopt.driver.manager import Manager
 from spvopt.driver.request import Request
 from spvopt.errors import Error, InternalError, UnsupportedError
+from spvopt.hints import TYPE_CHECKING
 from spvopt.passes.context import Context
 from spvopt.passes.finish import write_module
 from spvopt.spec.environments import VERSION_1_6
@@ -89,7 +89,7 @@ def _transform(request: Request, binary: bytes) -> Result:
         _watcher_class(reference)(context, binary, value)
         for reference, value in request.watchers.items()
     ]
-    if Manager(context, watchers).run(request.steps):
+    if Manager(context, watchers, binary=binary).run(request.steps):
         output = write_module(module, rules.max_id_bound)
     else:
         # The stream still has the markers and the order that the module does not keep.

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import struct
-from typing import Final
 
+from spvopt.hints import Final
 from spvopt.ir.core import Instruction
 from spvopt.spec.opcodes import Op
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.evaluate.composites import composite_operation
 from spvopt.evaluate.conversions import convert_lane, regroup, repack
 from spvopt.evaluate.floats import is_ieee
@@ -11,6 +9,7 @@ from spvopt.evaluate.geometry import matrix_operation, vector_operation
 from spvopt.evaluate.integers import integer_dot, integer_lane, wide_lane
 from spvopt.evaluate.reals import float_lane, ldexp_lane, split_lane
 from spvopt.evaluate.values import UNDEFINED, bits_of, is_defined, scalars_of, vector_of
+from spvopt.hints import Final
 from spvopt.ir.constants import Value, signed
 from spvopt.ir.core import Instruction
 from spvopt.ir.types import is_scalar, scalar_of, width_of

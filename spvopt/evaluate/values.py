@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.ir.constants import Value
 
 # Stands where a scalar's bits would. Bits are never negative.

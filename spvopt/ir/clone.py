@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import cast
-
+from spvopt.hints import cast
 from spvopt.ir.core import Block, Instruction, Note, resolve
 
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TypeAlias
-
+from spvopt.hints import TypeAlias
 from spvopt.ir.core import Instruction
 from spvopt.ir.operands import join_words, words_in
 from spvopt.ir.types import TypeTable, is_numeric, is_scalar, member_count, member_type

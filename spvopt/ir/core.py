@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, cast
-
+from spvopt.hints import Final, cast
 from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Op
 

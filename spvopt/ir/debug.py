@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.ir.core import Instruction
 from spvopt.spec.opcodes import Op
 from spvopt.spec.strings import pack_string

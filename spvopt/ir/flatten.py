@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.ir.annotations import order_of
 from spvopt.ir.core import (
     NOTHING,

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.ir.core import NOTHING, Block, Instruction, Location, resolve
 from spvopt.ir.debug import debug_instruction
 from spvopt.spec.opcodes import Debug, Op

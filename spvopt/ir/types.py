@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.ir.operands import join_words
 from spvopt.spec.classes import is_type

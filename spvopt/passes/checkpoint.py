@@ -16,8 +16,8 @@ from spvopt.spec.opcodes import GLSL_BASE, Op
 
 
 class Checkpoint:
-    def __init__(self, module: Module) -> None:
-        self.binary = write_module(module, 0xFFFFFFFF)
+    def __init__(self, module: Module, binary: bytes | None) -> None:
+        self.binary = binary or write_module(module, 0xFFFFFFFF)
         self.words = semantic_words(module)
 
     def is_exceeded(self, module: Module) -> bool:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from typing import Any, Final
 
 from spvopt.errors import UsageError
+from spvopt.hints import Any, Final
 from spvopt.ir.module import Module
 
 # What an engine is called with, before its settings and its argument. It returns whether it

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.passes.entry import Pass, load
 
 # Folders of spvopt.passes, with their headings. A lookup loads only as many as it needs.

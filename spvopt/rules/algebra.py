@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
-
 from spvopt.evaluate.floats import from_float, to_float
 from spvopt.evaluate.operations import evaluate
+from spvopt.hints import TYPE_CHECKING, Final
 from spvopt.ir.constants import Value, splat_value, value_of
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.ir.types import lanes_of, scalar_of, width_of

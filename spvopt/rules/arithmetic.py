@@ -1,6 +1,6 @@
 """Rules of integer arithmetic, which wraps. Signedness is the opcode's, never the type's."""
 
-from typing import Final
+from spvopt.hints import Final
 
 RULES: Final = """
 SNegate(SNegate(x)) -> x

@@ -1,6 +1,6 @@
 """Rules of bitwise operations and shifts."""
 
-from typing import Final
+from spvopt.hints import Final
 
 RULES: Final = """
 Not(Not(x)) -> x

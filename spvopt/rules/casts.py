@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
-
+from spvopt.hints import TYPE_CHECKING, Final
 from spvopt.ir.core import Instruction
 from spvopt.ir.types import is_numeric, lanes_of, scalar_of, width_of
 from spvopt.spec.classes import opcode_table

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
-
+from spvopt.hints import TYPE_CHECKING, Final
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.ir.types import is_aggregate, lanes_of, member_count, type_at

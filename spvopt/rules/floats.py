@@ -1,6 +1,6 @@
 """Rules of floating-point arithmetic. Those without `fast` keep every bit of every number."""
 
-from typing import Final
+from spvopt.hints import Final
 
 RULES: Final = """
 FNegate(FNegate(x)) -> x

@@ -1,6 +1,6 @@
 """Rules of booleans, comparisons and selects."""
 
-from typing import Final
+from spvopt.hints import Final
 
 RULES: Final = """
 LogicalNot(LogicalNot(p)) -> p

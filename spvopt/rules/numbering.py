@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.effects import BLOCK_BOUND, PARTIAL, Effects
 from spvopt.analysis.flow import contains
+from spvopt.hints import Final
 from spvopt.ir.annotations import same_decorations
 from spvopt.ir.core import Block, Instruction, block_of
 from spvopt.rules.patterns import COMMUTATIVE

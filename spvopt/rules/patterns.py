@@ -15,8 +15,7 @@ of constants is folded, and the rule does not apply if that is undefined. Condit
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.rules import arithmetic, bits, floats, logic
 from spvopt.spec.classes import opcode_table
 from spvopt.spec.opcodes import OPCODE_COUNT, Glsl, Op

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.evaluate.operations import can_evaluate, evaluate
+from spvopt.hints import Final
 from spvopt.ir.constants import Value, value_of
 from spvopt.ir.core import NO_ANNOTATIONS, Annotation, Block, Instruction, Location
 from spvopt.ir.module import Module

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
-
 from spvopt.evaluate.floats import is_ieee
+from spvopt.hints import TYPE_CHECKING, Final
 from spvopt.ir.constants import scalar_value, splat_value
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.ir.types import lanes_of

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Final
 
+from spvopt.hints import Final
 from spvopt.spec.core_layouts import CLASSES
 from spvopt.spec.opcodes import OPCODE_COUNT, Op
 

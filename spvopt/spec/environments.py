@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.errors import UsageError
+from spvopt.hints import Final
 
 MAGIC: Final = 0x07230203
 VERSION_1_0: Final = 0x10000

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.errors import UnsupportedError
+from spvopt.hints import Final
 from spvopt.spec.core_layouts import ENUMERANTS, MASKS, SIGNATURES
 from spvopt.spec.opcodes import GRAMMAR_VERSION, OPCODE_COUNT
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.ir.core import Instruction
 from spvopt.spec.enums import AddressingModel, Capability, StorageClass
 from spvopt.spec.environments import VERSION_1_4, VERSION_1_5

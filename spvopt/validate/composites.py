@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.ir.core import Instruction
 from spvopt.spec.classes import is_any_constant, is_constant, opcode_name
 from spvopt.spec.enums import Capability, Decoration

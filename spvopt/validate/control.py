@@ -8,10 +8,9 @@ look at each edge therefore decides everything, however deep the nesting.
 
 from __future__ import annotations
 
-from typing import cast
-
 from spvopt.analysis.dominators import reverse_postorder
 from spvopt.analysis.flow import flow_of
+from spvopt.hints import cast
 from spvopt.ir.core import Block, Function, Instruction
 from spvopt.spec.opcodes import Op
 from spvopt.validate.facts import Facts, Violation, require, require_at_most

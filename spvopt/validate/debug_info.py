@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.ir.core import Instruction
 from spvopt.ir.debug import debug_kind, is_non_semantic
 from spvopt.spec.classes import is_any_constant

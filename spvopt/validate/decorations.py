@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.ir.core import Annotation, Instruction
 from spvopt.spec.classes import enumerant_name, is_any_constant, is_type
 from spvopt.spec.enums import BuiltIn, Decoration, StorageClass

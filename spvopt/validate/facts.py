@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Final
 
+from spvopt.hints import Final
 from spvopt.ir.core import NOTHING, Block, Function, Instruction
 from spvopt.ir.module import Module
 from spvopt.spec.enums import AddressingModel, Capability, MemoryModel

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.memory import READ_ONLY_STORAGE
+from spvopt.hints import Final
 from spvopt.ir.core import Instruction
 from spvopt.spec.enums import AddressingModel, Decoration, MemoryAccess, StorageClass
 from spvopt.spec.environments import VERSION_1_4

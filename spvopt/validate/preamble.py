@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.ir.core import Instruction
 from spvopt.ir.debug import GLSL_SET, is_non_semantic_set
 from spvopt.spec.enums import Capability

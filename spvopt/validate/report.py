@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.ir.core import NOTHING, Instruction, Location
 from spvopt.ir.debug import debug_kind
 from spvopt.ir.stream import Stream

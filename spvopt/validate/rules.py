@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.spec.classes import is_type
 from spvopt.spec.core_layouts import CLASSES
 from spvopt.spec.opcodes import OPCODE_COUNT, Op

@@ -20,7 +20,7 @@ and may be followed by:
 Operands past the last pattern are left to the opcode's own check.
 """
 
-from typing import Final
+from spvopt.hints import Final
 
 CORE: Final = """
 FNegate FAdd FSub FMul FDiv FmaKHR: R R R -> float*+

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.spec.enums import ExecutionModel
 
 VERTEX: Final = 1

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.ir.annotations import find_decoration
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.spec.classes import is_any_constant

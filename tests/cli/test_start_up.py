@@ -11,7 +11,7 @@ from spvopt.cli.help import version_text
 
 # Prints each module that the import system is asked to search for, and then all that were loaded.
 _PROGRAM = """\
-import re, sys, typing
+import collections.abc, sys, warnings
 before = set(sys.modules)
 
 class Spy:

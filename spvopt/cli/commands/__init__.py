@@ -4,7 +4,7 @@ A command raises Error or InternalError and leaves the message and the exit stat
 dispatcher. For any other status than 0 it returns that number.
 """
 
-from typing import Final
+from spvopt.hints import Final
 
 # The word on the command line, and its file.
 COMMANDS: Final = {

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Final, cast
 
 from spvopt.analysis.calls import CallGraph, callee_of
 from spvopt.analysis.flow import flow_of
+from spvopt.hints import Final, cast
 from spvopt.ir.builder import Builder
 from spvopt.ir.clone import Cloner, copy_of
 from spvopt.ir.core import NO_NOTES, Block, Function, Instruction, resolve

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.calls import CallGraph, callee_of
 from spvopt.analysis.flow import flow_of
+from spvopt.hints import Final
 from spvopt.ir.builder import Builder
 from spvopt.ir.core import Function
 from spvopt.ir.module import Module

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Final
 
 from spvopt.analysis.calls import CallGraph, callee_of
+from spvopt.hints import Final
 from spvopt.ir.core import Function, Instruction
 from spvopt.ir.module import Module
 from spvopt.ir.types import holds_handle, is_pointer, pointee_of, storage_of

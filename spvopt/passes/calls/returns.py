@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import cast
-
 from spvopt.analysis.flow import contains, flow_of
+from spvopt.hints import cast
 from spvopt.ir.annotations import only
 from spvopt.ir.builder import Builder, new_local
 from spvopt.ir.core import Block, Function, Instruction

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import cast
-
 from spvopt.analysis.effects import PARTIAL
 from spvopt.analysis.flow import flow_of
+from spvopt.hints import cast
 from spvopt.ir.core import Block, Function, resolve
 from spvopt.passes.context import Context
 from spvopt.passes.control.edges import move_end

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import cast
-
 from spvopt.analysis.flow import flow_of
+from spvopt.hints import cast
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Block, Function, Instruction
 from spvopt.ir.module import Module

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final, cast
-
 from spvopt.analysis.flow import back_edge_block, contains, flow_of
+from spvopt.hints import Final, cast
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Block, Function
 from spvopt.ir.module import Module

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final, cast
-
 from spvopt.analysis.flow import flow_of
+from spvopt.hints import Final, cast
 from spvopt.ir.builder import Builder
 from spvopt.ir.core import Block, Function, Instruction, resolve
 from spvopt.ir.module import Module

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import cast
-
 from spvopt.analysis.flow import flow_of
 from spvopt.analysis.locals import scan_locals
+from spvopt.hints import cast
 from spvopt.ir.core import Block, Function, Instruction, block_of, fresh_number
 from spvopt.passes.context import Context
 from spvopt.passes.control.edges import jump

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.calls import is_exported, may_name_function
 from spvopt.analysis.memory import is_variable
+from spvopt.hints import Final
 from spvopt.ir.annotations import decoration_value
 from spvopt.ir.core import Function, Instruction, Location, fresh_number, resolve
 from spvopt.ir.debug import GLSL_SET, debug_kind, is_extended, is_non_semantic

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.ir.core import Function, Instruction
 from spvopt.ir.types import lanes_of, member_count
 from spvopt.passes.context import Context

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.members import operation_of, selected_members
 from spvopt.analysis.memory import is_plain_access
+from spvopt.hints import Final
 from spvopt.ir.annotations import find_decoration
 from spvopt.ir.core import Function, Instruction
 from spvopt.ir.debug import debug_kind, is_non_semantic

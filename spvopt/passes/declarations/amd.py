@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.errors import Error
 from spvopt.evaluate.floats import from_float
+from spvopt.hints import Final
 from spvopt.ir.builder import Builder
 from spvopt.ir.core import Instruction
 from spvopt.ir.extensions import remove_extension

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.calls import CallGraph, entry_function
+from spvopt.hints import Final
 from spvopt.ir.annotations import decorate, decoration_value
 from spvopt.ir.builder import Builder
 from spvopt.ir.core import Function, Instruction

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.calls import CallGraph, entry_function
+from spvopt.hints import Final
 from spvopt.ir.accesses import (
     Access,
     accesses_of,

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.members import types_holding
 from spvopt.analysis.memory import data_type_of
+from spvopt.hints import Final
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.ir.module import Module

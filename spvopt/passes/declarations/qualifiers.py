@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.calls import callee_of
 from spvopt.analysis.members import is_any_chain, selected_members, types_holding
 from spvopt.analysis.memory import root_of
+from spvopt.hints import Final
 from spvopt.ir.core import Function, Instruction
 from spvopt.ir.module import Module
 from spvopt.spec.opcodes import Op

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.calls import entry_function
+from spvopt.hints import Final
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.ir.extensions import remove_extension
 from spvopt.ir.module import Module

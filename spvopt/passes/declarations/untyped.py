@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.members import types_holding
+from spvopt.hints import Final
 from spvopt.ir.accesses import split_copy, split_output_parameter
 from spvopt.ir.annotations import decorate, decorations_key
 from spvopt.ir.core import Instruction, resolve

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.calls import CallGraph, entry_function
 from spvopt.analysis.memory import root_of
 from spvopt.errors import Error
+from spvopt.hints import Final
 from spvopt.ir.accesses import accesses_of, set_accesses
 from spvopt.ir.annotations import decorate, decoration_value, describe
 from spvopt.ir.core import Instruction

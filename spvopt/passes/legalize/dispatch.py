@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.descriptors import holds_opaque
+from spvopt.hints import Final
 from spvopt.ir.clone import Cloner
 from spvopt.ir.constants import literal_words
 from spvopt.ir.core import NOTHING, Block, Function, Instruction, resolve_args

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.calls import CallGraph, callee_of, entry_function
 from spvopt.analysis.flow import flow_of
+from spvopt.hints import Final
 from spvopt.ir.core import NOTHING, Block, Function, Instruction
 from spvopt.ir.module import Module
 from spvopt.ir.splice import Splicer

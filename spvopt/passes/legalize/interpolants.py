@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.descriptors import code_of
+from spvopt.hints import Final
 from spvopt.ir.builder import Builder
 from spvopt.ir.core import Instruction
 from spvopt.ir.module import Module

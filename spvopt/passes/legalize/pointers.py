@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.calls import callee_of, is_exported
 from spvopt.analysis.descriptors import code_of, is_opaque
 from spvopt.analysis.uses import users_in
+from spvopt.hints import Final
 from spvopt.ir.builder import Builder
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import NOTHING, Function, Instruction

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.calls import CallGraph, entry_function
 from spvopt.errors import Error
+from spvopt.hints import Final
 from spvopt.ir.annotations import decorate, describe
 from spvopt.ir.builder import Builder
 from spvopt.ir.clone import Cloner

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.descriptors import holds_opaque, innermost, slot_of
+from spvopt.hints import Final
 from spvopt.ir.annotations import describe, name_of
 from spvopt.ir.core import Function, Instruction
 from spvopt.ir.module import Module

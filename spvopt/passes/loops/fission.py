@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Final, cast
 
 from spvopt.analysis.counters import Counters
 from spvopt.analysis.dependences import EARLIER, LATER, SAME, Dependences, Touch, touches_in
 from spvopt.analysis.flow import flow_of
 from spvopt.analysis.loops import Loop, complete_loops
 from spvopt.analysis.uses import users_in
+from spvopt.hints import Final, cast
 from spvopt.ir.clone import Cloner
 from spvopt.ir.core import Block, Function, Instruction, fresh_number, resolve
 from spvopt.passes.context import Context

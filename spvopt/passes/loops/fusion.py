@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Final, cast
-
 from spvopt.analysis.counters import Counters, Trip
 from spvopt.analysis.dependences import LATER, Dependences, Touch, touches_in, touches_of
 from spvopt.analysis.flow import flow_of
 from spvopt.analysis.locals import scan_locals
 from spvopt.analysis.loops import Loop, complete_loops
 from spvopt.analysis.uses import users_in
+from spvopt.hints import Final, cast
 from spvopt.ir.core import Block, Function, Instruction, resolve
 from spvopt.passes.context import Context
 from spvopt.passes.control.blocks import join_blocks

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.flow import back_edge_block, contains
 from spvopt.analysis.loops import exit_tests
 from spvopt.evaluate.operations import can_evaluate, evaluate
+from spvopt.hints import Final
 from spvopt.ir.constants import Value, value_of
 from spvopt.ir.core import Block, Instruction
 from spvopt.ir.types import is_numeric

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Final
 
 from spvopt.analysis.counters import Counters
 from spvopt.analysis.flow import flow_of
 from spvopt.analysis.loops import Loop, complete_loops
+from spvopt.hints import Final
 from spvopt.ir.core import Block, Function, Instruction, fresh_number
 from spvopt.passes.context import Context
 from spvopt.passes.control.blocks import join_blocks

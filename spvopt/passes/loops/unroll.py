@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.flow import contains, flow_of
 from spvopt.analysis.locals import path_of
 from spvopt.analysis.loops import Loop
+from spvopt.hints import Final
 from spvopt.ir.core import Block, Function
 from spvopt.ir.module import Module
 from spvopt.ir.types import holds_handle, pointee_of

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.counters import Counters
 from spvopt.analysis.dependences import touches_in
 from spvopt.analysis.effects import BLOCK_BOUND, Effects
 from spvopt.analysis.loops import Loop
 from spvopt.analysis.memory import is_variable
+from spvopt.hints import Final
 from spvopt.ir.clone import Cloner
 from spvopt.ir.core import Block, Function, Instruction
 from spvopt.ir.operands import switch_cases

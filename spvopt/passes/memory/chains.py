@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.locals import Local, path_of, scan_variables
+from spvopt.hints import Final
 from spvopt.ir.annotations import decoration_value, only
 from spvopt.ir.builder import Builder
 from spvopt.ir.constants import scalar_value, signed

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.flow import flow_of
 from spvopt.analysis.locals import Local, path_of, scan_locals
 from spvopt.analysis.memory import READ_ONLY, is_plain_access
+from spvopt.hints import Final
 from spvopt.ir.annotations import same_decorations
 from spvopt.ir.builder import Builder
 from spvopt.ir.constants import scalar_value

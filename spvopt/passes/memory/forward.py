@@ -6,13 +6,12 @@ overlap it has been written since; a loop's writes all count as made when the lo
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.aliasing import ANYWHERE, Place
 from spvopt.analysis.effects import EFFECTFUL, PARTIAL, READS, Effects
 from spvopt.analysis.flow import back_edge_block, flow_of
 from spvopt.analysis.locals import scan_locals
 from spvopt.analysis.memory import ORDINARY, is_plain_access
+from spvopt.hints import Final
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Block, Function, Instruction, resolve
 from spvopt.ir.types import is_in_range, is_pointer, pointee_of

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import cast
-
 from spvopt.analysis.flow import flow_of
 from spvopt.analysis.locals import Local, path_of, scan_locals
+from spvopt.hints import cast
 from spvopt.ir.annotations import only
 from spvopt.ir.core import (
     NOTHING,

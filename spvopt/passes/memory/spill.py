@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import cast
 
 from spvopt.analysis.flow import flow_of
 from spvopt.analysis.locals import scan_variables
+from spvopt.hints import cast
 from spvopt.ir.annotations import only
 from spvopt.ir.builder import Builder, new_local
 from spvopt.ir.clone import copy_of

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.locals import Local, scan_variables
+from spvopt.hints import Final
 from spvopt.ir.annotations import for_member
 from spvopt.ir.builder import Builder, new_local
 from spvopt.ir.constants import scalar_value

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.calls import CallGraph
+from spvopt.hints import Final
 from spvopt.ir.annotations import decorate
 from spvopt.ir.core import Instruction
 from spvopt.ir.module import Module

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.descriptors import holds_opaque, innermost, is_block, slot_of
 from spvopt.analysis.memory import root_of
 from spvopt.errors import Error
+from spvopt.hints import Final
 from spvopt.ir.annotations import describe
 from spvopt.ir.clone import Cloner
 from spvopt.ir.constants import scalar_value

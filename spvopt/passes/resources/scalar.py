@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.descriptors import slot_of, users_in_code
 from spvopt.errors import Error
+from spvopt.hints import Final
 from spvopt.ir.annotations import decorate, describe, for_member, name_of, set_name
 from spvopt.ir.core import Annotation, Instruction
 from spvopt.ir.module import Module

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.calls import callee_of
 from spvopt.analysis.descriptors import code_of, innermost, is_array
 from spvopt.analysis.uses import users_in
 from spvopt.errors import Error
+from spvopt.hints import Final
 from spvopt.ir.annotations import decorate, describe, name_of, set_name
 from spvopt.ir.clone import copy_of
 from spvopt.ir.core import NOTHING, Function, Instruction

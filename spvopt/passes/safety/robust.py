@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.descriptors import code_of
 from spvopt.analysis.memory import root_of
 from spvopt.errors import Error
+from spvopt.hints import Final
 from spvopt.ir.annotations import decorate, describe
 from spvopt.ir.builder import Builder
 from spvopt.ir.constants import scalar_value, signed

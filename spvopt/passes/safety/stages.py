@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.descriptors import code_of
+from spvopt.hints import Final
 from spvopt.ir.module import Module
 from spvopt.passes.context import Context
 from spvopt.spec.classes import enumerant_name, opcode_name

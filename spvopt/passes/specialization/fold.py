@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.evaluate.operations import COMPOSITE, INTEGER, evaluate, family_of
+from spvopt.hints import Final
 from spvopt.ir.constants import Value, literal_bits, literal_words, scalar_value, signed, value_of
 from spvopt.ir.core import Instruction, resolve_args
 from spvopt.ir.module import Module

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.errors import Error
+from spvopt.hints import Final
 from spvopt.ir.annotations import decoration_value, describe, name_of, undecorate
 from spvopt.ir.constants import literal_bits
 from spvopt.ir.core import Instruction

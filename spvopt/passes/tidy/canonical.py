@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import struct
 import zlib
-from typing import Final
 
 from spvopt.errors import Error
+from spvopt.hints import Final
 from spvopt.ir.core import Instruction, resolve
 from spvopt.ir.flatten import flatten
 from spvopt.ir.module import Module

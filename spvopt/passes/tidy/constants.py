@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.ir.annotations import decorations_key
 from spvopt.ir.core import Instruction, resolve
 from spvopt.ir.module import Module

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spvopt.hints import Final
 from spvopt.ir.annotations import decoration_key, decorations_key
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Annotation, Instruction, resolve

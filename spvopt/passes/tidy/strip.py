@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.uses import users_in
+from spvopt.hints import Final
 from spvopt.ir.core import NO_ANNOTATIONS, NO_NOTES, Instruction, Location, resolve
 from spvopt.ir.debug import is_debug_set, is_extended, is_non_semantic_set
 from spvopt.ir.extensions import remove_extension

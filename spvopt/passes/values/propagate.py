@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import cast
-
 from spvopt.analysis.flow import flow_of
 from spvopt.analysis.uses import users_in
+from spvopt.hints import cast
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import NOTHING, Block, Function, Instruction, block_of
 from spvopt.ir.types import member_count

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvopt.analysis.flow import flow_of
 from spvopt.analysis.memory import VOLATILE, is_plain_access
 from spvopt.analysis.uses import count_uses
+from spvopt.hints import Final
 from spvopt.ir.core import Block, Function, Instruction, resolve, resolve_args
 from spvopt.passes.context import Context
 from spvopt.passes.control.branches import eliminate_dead_branches, only_target

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import cast
-
 from spvopt.analysis.flow import common_dominator, contains, flow_of
 from spvopt.analysis.uses import users_in
+from spvopt.hints import cast
 from spvopt.ir.core import Block, Function, Instruction, block_of
 from spvopt.passes.context import Context
 from spvopt.spec.classes import is_access_chain
