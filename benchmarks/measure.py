@@ -1,7 +1,9 @@
 """Timing whole processes, and the inputs that the benchmarks share. For Linux and macOS."""
 
 import functools
+import itertools
 import shutil
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -49,6 +51,19 @@ def best_of(commands, runs=3, cpu_time=False):
             if not found or found[0].seconds < 2:
                 found.append(run_once(command, cpu_time))
     return [min(found) for found in costs]
+
+
+def mean_of(commands, counts, rounds=3, cpu_time=False):
+    """Each command's mean cost, with `counts` runs of each in every round.
+
+    The best of several runs would favour a short command, which can fit into a quiet moment.
+    """
+    costs = [[] for _ in commands]
+    for _, turn in itertools.product(range(rounds), range(max(counts))):
+        for command, count, found in zip(commands, counts, costs, strict=True):
+            if turn < count:
+                found.append(run_once(command, cpu_time))
+    return [Cost(*map(statistics.fmean, zip(*found, strict=True))) for found in costs]
 
 
 def require(*programs):

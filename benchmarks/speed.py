@@ -16,6 +16,7 @@ from measure import (
     best_of,
     generate,
     instructions_in,
+    mean_of,
     modules_in,
     require,
     table_head,
@@ -112,18 +113,20 @@ class Benchmark:
             self.row(COMPARISON, work, level, *figures, f"{ratio:.2f}", "none", peaks)
 
     def scaling(self):
-        heading = ("Ten times the", "Level", "From", "To", "Time", "Memory", "Target")
+        heading = ("Ten times the", "Level", "From", "To", "Whole", "Time", "Memory", "Target")
         for (shape, size), level in itertools.product(shapes.SCALING.items(), self.options.levels):
             paths = [generate(self.scratch, shape, n) for n in (1, size, 10 * size)]
+            commands = [self.command("spvopt", level, path) for path in paths]
+            base, few, many = mean_of(commands, (10, 10, 2), cpu_time=self.options.cpu_time)
             # Less the cost of the smallest such module: start-up would hide the growth.
-            base, few, many = self.best(*(self.command("spvopt", level, path) for path in paths))
             time = (many.seconds - base.seconds) / max(few.seconds - base.seconds, 0.001)
             memory = (many.mib - base.mib) / max(few.mib - base.mib, 0.25)
             ends = [
                 f"{n:,} in {_time(cost.seconds)}" for n, cost in ((size, few), (10 * size, many))
             ]
             verdict = self.verdict("15", max(time, memory) <= 15)
-            self.row(heading, shape.__name__, level, *ends, f"{time:.1f}", f"{memory:.1f}", verdict)
+            growths = [f"{growth:.1f}" for growth in (many.seconds / few.seconds, time, memory)]
+            self.row(heading, shape.__name__, level, *ends, *growths, verdict)
 
     def limits(self):
         for shape, size in ((shapes.nesting, 1023), (shapes.chain, 100_000)):

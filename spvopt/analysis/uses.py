@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from spvopt.ir.core import Instruction
+from spvopt.analysis.flow import flow_of
+from spvopt.ir.core import Function, Instruction
 
 
 def users_in(instructions: list[Instruction]) -> dict[Instruction, list[Instruction]]:
@@ -18,10 +19,35 @@ def users_in(instructions: list[Instruction]) -> dict[Instruction, list[Instruct
     return users
 
 
-def count_uses(instructions: list[Instruction]) -> None:
-    """Set `uses` of each of these instructions to the number of its uses among them."""
-    for inst in instructions:
-        inst.uses = 0
-    for inst in instructions:
-        for arg in inst.args:
-            arg.uses += 1
+def count_uses(function: Function) -> None:
+    """Set `uses` of each of its instructions to the number of its uses in the function.
+
+    One walk does, since only a phi or unreachable code can use a value that comes later.
+    """
+    flow_of(function)
+    late = function.variables.copy()
+    for variable in function.variables:
+        variable.uses = 0
+    for block in function.blocks:
+        for phi in block.phis:
+            phi.uses = 0
+            late.append(phi)
+        reachable = block.reachable
+        for inst in block.body:
+            inst.uses = 0
+            if reachable:
+                _count_operands(inst)
+            else:
+                late.append(inst)
+        block.terminator.uses = 0
+        if reachable:
+            _count_operands(block.terminator)
+        else:
+            late.append(block.terminator)
+    for inst in late:
+        _count_operands(inst)
+
+
+def _count_operands(inst: Instruction) -> None:
+    for arg in inst.args:
+        arg.uses += 1

@@ -34,6 +34,7 @@ class Manager:
         # For each function, the steps that have found nothing to do since it last changed.
         self._idle: dict[Function, set[Step]] = {}
         self._churn = 0  # instructions that function steps have added or removed
+        self._sizes: dict[Function, int] = {}  # as of each one's last change
 
     def run(self, steps: Sequence[Step | Pipeline], level: str = "") -> bool:
         """Whether any step changed anything."""
@@ -65,7 +66,7 @@ class Manager:
             if not self.run(pipeline.steps, level):
                 return rounds > 0
             if pipeline.thrifty:
-                size = sum([function.size() for function in self.context.module.functions])
+                size = sum([self._size_of(function) for function in self.context.module.functions])
                 if (
                     size > _ALWAYS_WORTH_A_ROUND
                     and (self._churn - churn) * _WORTHWHILE_SHARE < size
@@ -97,18 +98,25 @@ class Manager:
             finish_module(context.module)
             context.globals_changed()
             self._idle.clear()
+            self._sizes.clear()
             return True
         changed = False
         for function in self.functions or context.module.bodies():
             idle = self._idle.setdefault(function, set())
             if step in idle:
                 continue
-            size = function.size()
+            size = self._size_of(function)
             if engine(function, context, *step.settings):
                 finish_function(context.module, function)
-                self._churn += abs(function.size() - size)
+                self._sizes[function] = function.size()
+                self._churn += abs(self._sizes[function] - size)
                 idle.clear()
                 changed = True
             else:
                 idle.add(step)
         return changed
+
+    def _size_of(self, function: Function) -> int:
+        if function not in self._sizes:
+            self._sizes[function] = function.size()
+        return self._sizes[function]

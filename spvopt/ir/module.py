@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from spvopt.ir.constants import ConstantTable
 from spvopt.ir.core import NOTHING, Function, Instruction, resolve, settled
 from spvopt.ir.stream import Stream
@@ -73,17 +75,18 @@ class Module:
 
     def instructions(self) -> list[Instruction]:
         """Everything, in a new list: labels, parameters and merge instructions too."""
-        found = self.preamble() + self.processed + self.groups + self.globals
+        return [inst for run in self.runs() for inst in run]
+
+    def runs(self) -> Iterator[list[Instruction]]:
+        """`instructions` a block at a time, so that a walk finds each still in the cache."""
+        yield self.preamble() + self.processed + self.groups + self.globals
         for function in self.functions:
-            found.append(function)
-            found += function.parameters + function.variables
+            yield [function, *function.parameters, *function.variables]
             for block in function.blocks:
-                found.append(block)
-                found += block.instructions()
-                if block.merge is not None:
-                    found.append(block.merge)
-            found += function.trailer
-        return found + self.graphs
+                run = [block, *block.phis, *block.body, block.terminator]
+                yield run if block.merge is None else [*run, block.merge]
+            yield function.trailer
+        yield self.graphs
 
     def bodies(self) -> list[Function]:
         """The functions that have one."""

@@ -39,8 +39,12 @@ def words_of(inst: Instruction) -> int:
 
 def semantic_words(module: Module) -> int:
     """Its size without debug information."""
-    words = len(module.functions)
-    for inst in module.instructions():
+    return len(module.functions) + sum([_semantic_words_of(run) for run in module.runs()])
+
+
+def _semantic_words_of(instructions: list[Instruction]) -> int:
+    words = 0
+    for inst in instructions:
         op = inst.op
         if Op.SourceContinued <= op <= Op.String or op == Op.ModuleProcessed:
             continue

@@ -59,7 +59,10 @@ def inline_for_size(module: Module, context: Context) -> bool:
 
 
 def _words_in_body(function: Function) -> int:
-    return 2 * len(function.blocks) - 2 + sum([words_of(inst) for inst in function.instructions()])
+    words = sum([words_of(variable) for variable in function.variables]) - 2
+    for block in function.blocks:
+        words += 2 + sum([words_of(inst) for inst in block.instructions()])
+    return words
 
 
 def _shrinks(function: Function, size: int, calls: int, stays: bool) -> bool:

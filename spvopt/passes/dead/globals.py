@@ -174,13 +174,15 @@ class _Liveness:
                     if may_name_function(inst.op):
                         self._visit(inst)
             return
-        for inst in function.parameters + function.instructions():
+        for inst in function.parameters + function.variables:
             self._visit(inst)
-            if inst.op >= GLSL_BASE:
-                self.uses_glsl = True
         if function.definition is not None:
             self._visit(function.definition)
         for block in function.blocks:
+            for inst in block.instructions():
+                self._visit(inst)
+                if inst.op >= GLSL_BASE:
+                    self.uses_glsl = True
             if block.decorations:
                 self._visit(block)
             if block.merge is not None:

@@ -27,16 +27,15 @@ def eliminate_dead_lanes(function: Function, context: Context, inserts_only: boo
 
 def remove_dead_lanes(function: Function, context: Context, inserts_only: bool) -> bool:
     """v = insert(x, w, 2); use(v.y)  ->  use(w.y). A wholly unread operand becomes OpUndef."""
-    instructions = function.instructions()
-    wanted = (
-        (Op.CompositeInsert,)
-        if inserts_only
-        else (Op.CompositeInsert, Op.VectorShuffle, Op.CompositeConstruct)
-    )
-    candidates = [inst for inst in instructions if inst.op in wanted and _is_tracked(inst)]
+    candidates = [
+        inst
+        for block in function.blocks
+        for inst in block.body
+        if _joins_members(inst.op, inserts_only) and _is_tracked(inst)
+    ]
     if not candidates:
         return False
-    _find_read_members(instructions)
+    _find_read_members(function.instructions())
     changed = False
     for inst in candidates:
         read = inst.slot
@@ -55,6 +54,12 @@ def remove_dead_lanes(function: Function, context: Context, inserts_only: bool) 
             inst.args[1] = context.module.constants.undef(inst.type)
             changed = True
     return changed
+
+
+def _joins_members(op: int, inserts_only: bool) -> bool:
+    return op == Op.CompositeInsert or (
+        not inserts_only and op in (Op.VectorShuffle, Op.CompositeConstruct)
+    )
 
 
 def _filler(inst: Instruction, at: int, demands: list[int], context: Context) -> Instruction:

@@ -9,16 +9,14 @@ from spvopt.spec.opcodes import Op
 
 
 def unused_in(function: Function) -> set[Instruction]:
-    instructions = function.instructions()
-    count_uses(instructions)
-    return {inst for inst in instructions if not inst.uses}
+    count_uses(function)
+    return {inst for inst in function.instructions() if not inst.uses}
 
 
 def remove_orphans(function: Function, effects: Effects, spared: set[Instruction]) -> None:
     function.settle()
-    instructions = function.instructions()
-    count_uses(instructions)
-    for inst in reversed(instructions):
+    count_uses(function)
+    for inst in reversed(function.instructions()):
         if inst.uses or inst in spared or inst.op == Op.Variable or not effects.is_removable(inst):
             continue
         inst.remove()

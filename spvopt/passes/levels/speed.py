@@ -15,6 +15,9 @@ BEFORE_INLINING = Pipeline(
     s.DEAD_CODE,
     s.MERGE_BLOCKS,
     s.SELECTS,
+    s.SHORTCUTS,
+    s.HOIST_INVARIANTS,
+    s.DEAD_LANES,
     should_run=s.INLINE.should_run,
 )
 

@@ -23,7 +23,7 @@ def fold_trivial_lets(function: Function, context: Context) -> bool:
         and [access.op for access in local.accesses] == [Op.Store, Op.Load]
     }
     load_of = {store: local.accesses[1] for store, local in lets.items()}
-    count_uses(function.instructions())
+    count_uses(function)
     folded: list[Instruction] = []
     for block in function.blocks:
         folded += _foldable(block, load_of)

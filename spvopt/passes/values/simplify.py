@@ -81,7 +81,7 @@ class _Walk:
     def run(self) -> bool:
         rewriter, memory = self.rewriter, self.memory
         if rewriter.rules:
-            count_uses(self.function.instructions())
+            count_uses(self.function)
         for block in self.flow.order:
             if not self._is_live(block):
                 continue
