@@ -39,19 +39,22 @@ def flow_of(function: Function) -> Flow:
     everything = order
     if len(order) < len(function.blocks):
         everything = order + [block for block in function.blocks if block.index < 0]
+    latches: list[Block] = []
     for block in everything:
         repeats = False
         for target in block.successors:
+            if target.index <= block.index and (not latches or latches[-1] is not block):
+                latches.append(block)
             if target.predecessors and target.predecessors[-1] is block:
                 repeats = True
             else:
                 target.predecessors.append(block)
         if repeats:
             block.successors = list(dict.fromkeys(block.successors))
-    reducible = _dominators_in_one_pass(order) and _is_reducible(order)
+    reducible = _dominators_in_one_pass(order) and _is_reducible(latches)
     if not reducible:
         _dominators_of_any_graph(order)
-        reducible = _is_reducible(order)
+        reducible = _is_reducible(latches)
     if not function.in_order:
         if everything is order:
             function.blocks = order.copy()
@@ -216,8 +219,9 @@ def _dominators_in_one_pass(order: list[Block]) -> bool:
     return True
 
 
-def _is_reducible(order: list[Block]) -> bool:
-    for block in order:
+def _is_reducible(latches: list[Block]) -> bool:
+    """`latches` are the blocks with an edge that goes back in the order."""
+    for block in latches:
         for successor in block.successors:
             if (
                 successor.index <= block.index

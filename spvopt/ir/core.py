@@ -159,7 +159,8 @@ class Instruction:
     def remove(self) -> None:
         """Remove this at the next settle. Nothing that stays may use it."""
         self.forward = NOTHING
-        _COUNTER.departures += 1
+        if self.block is not None or self.op == Op.Label:  # no function holds a global
+            _COUNTER.departures += 1
 
     def become(self, op: int, args: list[Instruction], literals: tuple[int, ...] = ()) -> None:
         """Compute the same value in another way, under the same id, name and decorations."""

@@ -7,15 +7,18 @@ import os
 
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 from support.programs import check, flag_sequences, programs
+from support.programs.loops import LOOP_SHAPES
 from support.tools import spirv_val
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 EXAMPLES = int(os.environ.get("SPVOPT_EXAMPLES", "0"))
+LOOPS = st.lists(st.sampled_from(list(LOOP_SHAPES.values())), max_size=1)
 
 
 @settings(**{"max_examples": EXAMPLES, "derandomize": False} if EXAMPLES else {})
-@given(programs(), flag_sequences())
+@given(LOOPS.flatmap(lambda shapes: programs(*shapes)), flag_sequences())
 def test_passes_keep_results(program, flags):
     check(program, flags)
 

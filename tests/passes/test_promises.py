@@ -2,11 +2,12 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 
 import pytest
-from support.modules import EXAMPLES, TESTS, assembled, compact, with_includes
+from support.modules import EXAMPLES, ROOT, TESTS, assembled, compact, with_includes
 
 import spvopt
 from spvopt.analysis.flow import flow_of
@@ -106,6 +107,39 @@ def test_inlining_stops_at_its_budget(monkeypatch):
     assert_valid(output)
     assert output != binary
     assert "OpFunctionCall" in compact(output)
+
+
+def test_an_only_call_that_would_nest_too_deep_stays():
+    shapes = runpy.run_path(str(ROOT / "benchmarks" / "shapes.py"))
+    program = shapes["Program"]()
+
+    def nest(depth, innermost):
+        def body(x):
+            merges = [program.begin_if(program.less(x, 1000 - n)) for n in range(depth)]
+            program.do("OpReturnValue", innermost(x))
+            program.label(program.id())
+            for merge in reversed(merges):
+                program.end_if(merge)
+                program.store(program.word(1), x)
+            return x
+
+        return body
+
+    callee = program.function(nest(600, lambda x: program.load(program.word(x))))
+    text = program.module(nest(600, lambda x: program.op("FunctionCall", callee, x)))
+    binary = spvopt.assemble(text)
+    with pytest.warns(UserWarning, match="a call stays, since control flow may nest only 1023"):
+        output = spvopt.optimize(binary, ["-O", "--verify"])
+    assert_valid(output)
+    assert compact(output).count("OpFunctionCall") == 1
+
+
+def test_writing_a_negative_index_changes_nothing_that_follows():
+    binary = spvopt.assemble(case("ssa-rewrite/negative-index"))
+    flags = ["--ssa-rewrite", "--eliminate-dead-const", "--compact-ids"]
+    assert spvopt.optimize(binary, [*flags, "--validate-after-all"]) == spvopt.optimize(
+        binary, flags
+    )
 
 
 def test_unrolling_stops_at_its_budget():

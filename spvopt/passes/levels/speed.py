@@ -2,14 +2,14 @@
 
 from spvopt.passes.entry import FUNCTION, Pipeline, Step
 from spvopt.passes.levels import steps as s
-from spvopt.passes.loops.unroll import MARKED, SHRINKING
+from spvopt.passes.loops.unroll import MARKED, MODESTLY, SHRINKING
 
 UNROLL_MARKED = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (MARKED,))
 UNROLL = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (MARKED | SHRINKING,))
 
 # Work on a callee is done once for all its copies, and while it still fits the processor's cache.
 BEFORE_INLINING = Pipeline(
-    UNROLL,
+    Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (MARKED | SHRINKING | MODESTLY,)),
     s.COMBINE_CHAINS,
     s.SIMPLIFY,
     s.DEAD_CODE,

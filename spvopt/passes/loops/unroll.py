@@ -24,6 +24,7 @@ from spvopt.spec.opcodes import Op
 MARKED: Final = 1  # those with the Unroll hint
 SHRINKING: Final = 2  # those that get no longer
 ILLEGAL: Final = 4  # marked ones whose counter picks a resource or a texel offset
+MODESTLY: Final = 8  # only within a tenth of the budget, leaving the rest to a later run
 
 UNROLLING_BUDGET: Final = 200_000  # instructions that one run may add to a function
 _MOST_PASSES: Final = 4096
@@ -46,7 +47,7 @@ def unroll_loops(function: Function, context: Context, which: int = MARKED) -> b
     module = context.module
     if not module.is_structured() or not any(block.is_loop_header() for block in function.blocks):
         return False
-    budget = UNROLLING_BUDGET
+    budget = UNROLLING_BUDGET // 10 if which & MODESTLY else UNROLLING_BUDGET
     changed = False
     for _ in range(_DEEPEST_NEST):
         plans: dict[Block, _Plan] = {}
@@ -61,9 +62,10 @@ def unroll_loops(function: Function, context: Context, which: int = MARKED) -> b
                 continue
             growth = plan.test.passes * plan.loop.size()
             if growth > budget:
-                context.warn(
-                    f"a loop stays: unrolling would add over {UNROLLING_BUDGET:,} instructions"
-                )
+                if not which & MODESTLY:
+                    context.warn(
+                        f"a loop stays: unrolling would add over {UNROLLING_BUDGET:,} instructions"
+                    )
                 continue
             budget -= growth
             plans[loop] = plan
