@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from spvopt.hints import cast
+from spvopt.hints import Final, cast
 from spvopt.ir.annotations import find_decoration
 from spvopt.ir.core import Function, Instruction
 from spvopt.ir.debug import debug_kind, is_non_semantic
 from spvopt.ir.module import Module
 from spvopt.spec.enums import Decoration, LinkageType
 from spvopt.spec.opcodes import GLSL_BASE, Op
+
+_COUNTLESS: Final = 1 << 32
 
 
 def callee_of(call: Instruction) -> Function:
@@ -84,6 +86,23 @@ class CallGraph:
                     done.add(function)
                     order.append(function)
         return order
+
+    def has_mistyped_call(self) -> bool:
+        """Before legalization, a parameter may not say which memory its argument points to."""
+        return any(
+            argument.type is not parameter.type
+            for function, calls in self.calls_to.items()
+            for call in calls
+            for parameter, argument in zip(function.parameters, call.args[1:], strict=True)
+        )
+
+    def copies(self) -> dict[Function, int]:
+        """How often each live function's code would stand in the module after full inlining."""
+        counts = {function: int(function in self.roots) for function in self.live()}
+        for function in reversed(counts):
+            for callee in self.callees[function]:
+                counts[callee] = min(counts[callee] + counts[function], _COUNTLESS)
+        return counts
 
     def live(self) -> list[Function]:
         return self.reachable_from(list(self.roots))

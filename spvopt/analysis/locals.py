@@ -6,7 +6,7 @@ from spvopt.hints import Final
 from spvopt.ir.core import Function, Instruction, fresh_number
 from spvopt.ir.debug import debug_kind
 from spvopt.ir.module import Module
-from spvopt.ir.types import is_pointer, pointee_of
+from spvopt.ir.types import is_numeric, is_pointer, pointee_of
 from spvopt.spec.classes import is_access_chain, opcode_table
 from spvopt.spec.enums import Decoration, MemoryAccess
 from spvopt.spec.opcodes import GLSL_BASE, Glsl, Op
@@ -16,10 +16,10 @@ _LIKE_RESULT: Final = 2  # a pointer among them shows in the result's type
 _OPERANDS: Final = opcode_table(
     (_NUMBERS, range(Op.SNegate, Op.BitCount + 1)),
     (_NUMBERS, range(Op.ConvertFToU, Op.QuantizeToF16 + 1)),
-    (_NUMBERS, range(Op.VectorExtractDynamic, Op.VectorShuffle + 1)),
     (_NUMBERS, range(GLSL_BASE, Glsl.InterpolateAtCentroid)),
-    (_NUMBERS, [Op.CompositeExtract]),
+    (_NUMBERS, [Op.CompositeExtract, Op.VectorExtractDynamic, Op.VectorShuffle]),
     (_LIKE_RESULT, [Op.Select, Op.Phi, Op.CompositeConstruct, Op.CompositeInsert]),
+    (_LIKE_RESULT, [Op.VectorInsertDynamic]),
     (0, [Glsl.Modf, Glsl.Frexp]),
 )
 
@@ -91,7 +91,7 @@ def scan_variables(function: Function, variables: list[Instruction]) -> list[Loc
 def _takes_no_pointer(inst: Instruction) -> bool:
     """Most code is arithmetic, whose operands need no look."""
     kind = _OPERANDS[inst.op]
-    return kind == _NUMBERS or (kind == _LIKE_RESULT and inst.type.op <= Op.TypeMatrix)
+    return kind == _NUMBERS or (kind == _LIKE_RESULT and is_numeric(inst.type))
 
 
 def scan_globals(

@@ -9,7 +9,7 @@ from spvopt.hints import TYPE_CHECKING, Final
 from spvopt.ir.core import Function
 from spvopt.passes.context import Context
 from spvopt.passes.entry import FUNCTION, MODULE, PIPELINE, Pipeline, Step, load
-from spvopt.passes.finish import finish_function, finish_module
+from spvopt.passes.finish import finish_function, finish_module, hide_negative_indexes
 
 if TYPE_CHECKING:
     from spvopt.driver.observer import Observer
@@ -30,7 +30,8 @@ class Manager:
         self.context = context
         self.functions = functions  # the only ones that steps on single functions may change
         self.observers = observers
-        self._binary = binary  # what the module was read from, until a step changes it
+        self._binary = binary  # what the module was read from
+        self._has_changed = False
         # For each function, the steps that have found nothing to do since it last changed.
         self._idle: dict[Function, set[Step]] = {}
         self._churn = 0  # instructions that function steps have added or removed
@@ -53,7 +54,8 @@ class Manager:
             return False
         if pipeline.if_larger is None:
             return self._repeat(pipeline, level)
-        checkpoint = load("checkpoint:Checkpoint")(self.context.module, self._binary)
+        binary = None if self._has_changed else self._binary
+        checkpoint = load("checkpoint:Checkpoint")(self.context.module, binary)
         changed = self._repeat(pipeline, level)
         if changed and checkpoint.is_exceeded(self.context.module):
             undo = Step("undo", MODULE, "checkpoint:restore", (checkpoint,))
@@ -84,8 +86,7 @@ class Manager:
             raise type(error)(f"{name}: {error}") from None
         except Exception as fault:
             raise InternalError(f"{name} failed: {type(fault).__name__}: {fault}") from fault
-        if changed:
-            self._binary = None
+        self._has_changed |= changed
         for observer in self.observers:
             observer.after(name, module, changed)
         return changed
@@ -93,6 +94,8 @@ class Manager:
     def _apply(self, step: Step) -> bool:
         context, engine = self.context, load(step.engine)
         if step.scope != FUNCTION:
+            if self._has_changed:
+                hide_negative_indexes(context.module)  # the step must see the constants in use
             if not engine(context.module, context, *step.settings):
                 return False
             finish_module(context.module)

@@ -159,7 +159,7 @@ class Instruction:
     def remove(self) -> None:
         """Remove this at the next settle. Nothing that stays may use it."""
         self.forward = NOTHING
-        if self.block is not None or self.op == Op.Label:  # no function holds a global
+        if self.block is not None or self.op == Op.Label:  # else no block holds it
             _COUNTER.departures += 1
 
     def become(self, op: int, args: list[Instruction], literals: tuple[int, ...] = ()) -> None:

@@ -76,12 +76,14 @@ def flatten(module: Module) -> Stream:
 
 
 def _without_dangling_remarks(module: Module, code: list[Instruction]) -> list[Instruction]:
-    """A non-semantic instruction may name anything, even a label or a marker, which may be gone."""
+    """A non-semantic instruction may name anything, even a label, which may be gone or moved."""
     present = {*module.imports, *module.sources, *module.groups, *code}
+    ahead = {inst for inst in code if inst.block is not None or inst.op == Op.Label}
     for inst in code:
+        ahead.discard(inst)
         if is_non_semantic(inst) and not is_debug_set(inst.args[0]):
             for arg in inst.args:
-                if resolve(arg) not in present:
+                if resolve(arg) not in present or (inst.op == Op.ExtInst and resolve(arg) in ahead):
                     present.discard(inst)
     return [inst for inst in code if inst in present]
 

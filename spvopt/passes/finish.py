@@ -31,7 +31,7 @@ def write_module(module: Module, max_bound: int = DEFAULT_MAX_ID_BOUND) -> bytes
         if any(block.notes for block in function.blocks):
             flow_of(function)
     declared = len(module.globals)
-    originals = _hide_negative_indexes(module)
+    originals = hide_negative_indexes(module)
     try:
         return write_stream(flatten(module), max_bound)
     finally:
@@ -48,7 +48,7 @@ def _restore_form(module: Module, function: Function) -> None:
             _localize_sampled_images(block)
 
 
-def _hide_negative_indexes(module: Module) -> dict[Instruction, list[Instruction]]:
+def hide_negative_indexes(module: Module) -> dict[Instruction, list[Instruction]]:
     """An index may turn out negative in code that never runs, but no constant one may be.
 
     The unsigned constant with the same bits is valid, and means the same. Returns the operands

@@ -197,7 +197,7 @@ class _Walk:
 
 
 def _is_loosely_typed(inst: Instruction) -> bool:
-    """spirv-val skips the components of arithmetic on cooperative matrices and on vectors whose
+    """spirv-val hardly checks arithmetic on cooperative matrices and on vectors whose
     size is yet to be specialized."""
     if inst.op != Op.Bitcast and not Op.SNegate <= inst.op <= Op.FDiv:
         return False

@@ -20,6 +20,7 @@ from spvopt.passes.values.simplify import simplify_instructions
 from spvopt.validate.options import ValidatorOptions
 from spvopt.validate.validator import validate_binary
 
+Program = runpy.run_path(str(ROOT / "benchmarks" / "shapes.py"))["Program"]
 LEVELS = ["-O", "-Os", "--legalize-hlsl"]
 FLAGS = LEVELS + [
     entry.name
@@ -109,13 +110,13 @@ def test_inlining_stops_at_its_budget(monkeypatch):
     assert "OpFunctionCall" in compact(output)
 
 
-def test_an_only_call_that_would_nest_too_deep_stays():
-    shapes = runpy.run_path(str(ROOT / "benchmarks" / "shapes.py"))
-    program = shapes["Program"]()
+@pytest.mark.parametrize("level", ["-O", "--legalize-hlsl"])
+def test_an_only_call_that_would_nest_too_deep_stays(level):
+    program = Program()
 
     def nest(depth, innermost):
         def body(x):
-            merges = [program.begin_if(program.less(x, 1000 - n)) for n in range(depth)]
+            merges = [program.begin_if(program.less(x, 2000 - n)) for n in range(depth)]
             program.do("OpReturnValue", innermost(x))
             program.label(program.id())
             for merge in reversed(merges):
@@ -125,13 +126,30 @@ def test_an_only_call_that_would_nest_too_deep_stays():
 
         return body
 
-    callee = program.function(nest(600, lambda x: program.load(program.word(x))))
-    text = program.module(nest(600, lambda x: program.op("FunctionCall", callee, x)))
+    callee = program.function(nest(1023, lambda x: program.load(program.word(x))))
+    text = program.module(nest(2, lambda x: program.op("FunctionCall", callee, x)))
     binary = spvopt.assemble(text)
     with pytest.warns(UserWarning, match="a call stays, since control flow may nest only 1023"):
-        output = spvopt.optimize(binary, ["-O", "--verify"])
+        output = spvopt.optimize(binary, [level])
     assert_valid(output)
     assert compact(output).count("OpFunctionCall") == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_unrolling_a_callee_does_not_keep_it_from_being_inlined():
+    """Unrolled, its 400 copies would pass the inlining budget; but no call reaches the loop."""
+    program = Program()
+
+    def body(x):
+        merge = program.begin_if(program.less(7, x))
+        program.loop(1000, lambda index: program.update(program.word(index), "IAdd", x))
+        program.end_if(merge)
+        return x
+
+    callee = program.function(body)
+    text = program.module(lambda x: max(program.op("FunctionCall", callee, 1) for _ in range(400)))
+    binary = spvopt.assemble(re.sub(r"(OpLoopMerge .*) None", r"\1 Unroll", text))
+    assert "OpFunctionCall" not in compact(spvopt.optimize(binary, ["-O"]))
 
 
 def test_writing_a_negative_index_changes_nothing_that_follows():

@@ -73,9 +73,8 @@ class Inliner:
         self.continued = set(called_from_continue(self.module, graph))
         self.remaining: list[Function] = []  # callees of the calls that stayed
         self.inlined = 0
-        self.edited_callee = False  # which is a change even if its call then had to stay
         self.seams: set[Block] = set()  # blocks that start only because a call began or ended
-        # Each function's only call, until a copy of that call shows that it is needed elsewhere.
+        # Each function's only call, until that call or a copy of it is met.
         self.only_calls = {
             function: calls[0]
             for function, calls in graph.calls_to.items()
@@ -170,7 +169,7 @@ class Inliner:
         is_spare = self.only_calls.pop(callee, None) is call
         if self.wanted(call):
             if callee not in self.templates:
-                self.templates[callee] = _Template(self._prepare(callee, is_spare), is_spare)
+                self.templates[callee] = _Template(self._prepare(callee), is_spare)
             template = self.templates[callee]
             if work.depth + template.depth > MOST_NESTING:
                 self.context.warn(
@@ -178,26 +177,23 @@ class Inliner:
                 )
             elif not (template.kills and work.in_continue):
                 return template
-            if is_spare:
-                del self.templates[callee]
+            template.is_spare = False
         self.remaining.append(callee)
         return None
 
-    def _prepare(self, callee: Function, in_place: bool) -> Function:
+    def _prepare(self, callee: Function) -> Function:
         continued = callee in self.continued
         if not continued and has_single_return(callee) and all(b.reachable for b in callee.blocks):
             return callee
-        ready = callee if in_place else _copy_of_function(callee)
-        edited = prune(self.module, ready, edges_changed=False)
+        copy = _copy_of_function(callee)
+        prune(self.module, copy, edges_changed=False)
         if continued and not is_wrapper(callee):
-            edited |= self.wrappers.wrap_in(ready)
-        if single_return(self.module, ready, unreachable_too=continued):
-            edited = True
-            ready.settle()
+            self.wrappers.wrap_in(copy)
+        if single_return(self.module, copy, unreachable_too=continued):
+            copy.settle()
             if not continued:
-                dissolve_single_runs(self.module, ready)
-        self.edited_callee |= edited and in_place
-        return ready
+                dissolve_single_runs(self.module, copy)
+        return copy
 
     def _instantiate(
         self, function: Function, current: Block, call: Instruction, template: _Template
@@ -244,8 +240,9 @@ def _take_code(
 
 def _copy_of_function(function: Function) -> Function:
     copy = Function(function.type, function.args, function.literals)
-    copy.parameters, copy.decorations = function.parameters, function.decorations
-    variables, copy.blocks = _copy_code(function, function.parameters)
+    copy.decorations = function.decorations
+    copy.parameters = [copy_of(parameter) for parameter in function.parameters]
+    variables, copy.blocks = _copy_code(function, copy.parameters)
     for variable in variables:
         copy.add_variable(variable)
     return copy
@@ -253,7 +250,7 @@ def _copy_of_function(function: Function) -> Function:
 
 def _take_result(call: Instruction, returning: Block) -> None:
     if returning.terminator.args:
-        call.replace_with(returning.terminator.args[0])
+        call.replace_with(resolve(returning.terminator.args[0]))
     else:
         call.remove()
 

@@ -108,12 +108,7 @@ def _inline(
     consumes: bool,
 ) -> bool:
     allowed = _inlinable(context, graph)
-    mistyped = any(
-        argument.type is not parameter.type
-        for function, calls in graph.calls_to.items()
-        for call in calls
-        for parameter, argument in zip(function.parameters, call.args[1:], strict=True)
-    )
+    mistyped = graph.has_mistyped_call()
     inliner = Inliner(
         context, graph, lambda call: callee_of(call) in allowed and wanted(call), consumes
     )
@@ -129,7 +124,7 @@ def _inline(
 
         module.settle()
         fix_storage_class(module, context)
-    return inliner.inlined > 0 or inliner.edited_callee
+    return inliner.inlined > 0
 
 
 def _inlinable(context: Context, graph: CallGraph) -> set[Function]:

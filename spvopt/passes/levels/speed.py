@@ -1,15 +1,14 @@
 """-O."""
 
-from spvopt.passes.entry import FUNCTION, Pipeline, Step
+from spvopt.passes.entry import FUNCTION, MODULE, Pipeline, Step
 from spvopt.passes.levels import steps as s
-from spvopt.passes.loops.unroll import MARKED, MODESTLY, SHRINKING
+from spvopt.passes.loops.unroll import MARKED, SHRINKING
 
-UNROLL_MARKED = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (MARKED,))
+UNROLL_EARLY = Step("unroll", MODULE, "loops.unroll:unroll_before_inlining")
 UNROLL = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (MARKED | SHRINKING,))
 
 # Work on a callee is done once for all its copies, and while it still fits the processor's cache.
 BEFORE_INLINING = Pipeline(
-    Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (MARKED | SHRINKING | MODESTLY,)),
     s.COMBINE_CHAINS,
     s.SIMPLIFY,
     s.DEAD_CODE,
@@ -18,15 +17,15 @@ BEFORE_INLINING = Pipeline(
     s.SHORTCUTS,
     s.HOIST_INVARIANTS,
     s.DEAD_LANES,
-    should_run=s.INLINE.should_run,
+    should_run=s.has_self_contained_callees,
 )
 
 FOR_SPEED = Pipeline(
     s.PREPARE,
+    UNROLL_EARLY,
     BEFORE_INLINING,
     s.INLINE,
     s.AFTER_INLINING,
-    UNROLL_MARKED,
     s.COMBINE_CHAINS,
     s.WIDEN_LOADS,
     s.SIMPLIFY,

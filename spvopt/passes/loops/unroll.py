@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from spvopt.analysis.calls import CallGraph
 from spvopt.analysis.flow import contains, flow_of
 from spvopt.analysis.locals import path_of
 from spvopt.analysis.loops import Loop
@@ -24,7 +25,6 @@ from spvopt.spec.opcodes import Op
 MARKED: Final = 1  # those with the Unroll hint
 SHRINKING: Final = 2  # those that get no longer
 ILLEGAL: Final = 4  # marked ones whose counter picks a resource or a texel offset
-MODESTLY: Final = 8  # only within a tenth of the budget, leaving the rest to a later run
 
 UNROLLING_BUDGET: Final = 200_000  # instructions that one run may add to a function
 _MOST_PASSES: Final = 4096
@@ -39,37 +39,55 @@ class _Plan:
         self.has_continue = has_continue(loop)
 
 
-def unroll_loops(function: Function, context: Context, which: int = MARKED) -> bool:
-    """for (i = 0; i < 2; i++) f(i)  ->  f(0); f(1)
+class _Budget:
+    def __init__(self) -> None:
+        self.left = UNROLLING_BUDGET
+        self.copies = 1  # how often the function's code counts
+        self.fell_short = False
 
-    Outer loops go first, since an inner one's count may depend on their counters.
-    """
+    def spend(self, growth: int) -> bool:
+        if growth * self.copies > self.left:
+            self.fell_short = True
+            return False
+        self.left -= growth * self.copies
+        return True
+
+
+def unroll_loops(function: Function, context: Context, which: int = MARKED) -> bool:
+    """for (i = 0; i < 2; i++) f(i)  ->  f(0); f(1)"""
+    budget = _Budget()
+    changed = _unroll_within(function, context, which, budget)
+    if budget.fell_short:
+        context.warn(f"a loop stays: unrolling would add over {UNROLLING_BUDGET:,} instructions")
+    return changed
+
+
+def unroll_before_inlining(module: Module, context: Context) -> bool:
+    """One budget covers all the copies that inlining will make. Other loops wait until then."""
+    budget = _Budget()
+    changed = False
+    for function, copies in CallGraph(module).copies().items():
+        budget.copies = copies
+        changed |= _unroll_within(function, context, MARKED | SHRINKING, budget)
+    return changed
+
+
+def _unroll_within(function: Function, context: Context, which: int, budget: _Budget) -> bool:
+    """Outer loops go first, since an inner one's count may depend on their counters."""
     module = context.module
     if not module.is_structured() or not any(block.is_loop_header() for block in function.blocks):
         return False
-    budget = UNROLLING_BUDGET // 10 if which & MODESTLY else UNROLLING_BUDGET
     changed = False
     for _ in range(_DEEPEST_NEST):
         plans: dict[Block, _Plan] = {}
         end = 0
         for loop in flow_of(function).order:
-            plan = (
-                _plan(function, loop, context, which)
-                if loop.index >= end and loop.is_loop_header()
-                else None
-            )
-            if plan is None:
+            if loop.index < end or not loop.is_loop_header():
                 continue
-            growth = plan.test.passes * plan.loop.size()
-            if growth > budget:
-                if not which & MODESTLY:
-                    context.warn(
-                        f"a loop stays: unrolling would add over {UNROLLING_BUDGET:,} instructions"
-                    )
-                continue
-            budget -= growth
-            plans[loop] = plan
-            end = plan.loop.merge.index + 1  # the merge block may be the next loop's way in
+            plan = _plan(function, loop, context, which)
+            if plan is not None and budget.spend(plan.test.passes * plan.loop.size()):
+                plans[loop] = plan
+                end = plan.loop.merge.index + 1  # the merge block may be the next loop's way in
         if not plans:
             break
         _unroll_all(function, context, plans)
