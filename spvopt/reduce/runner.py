@@ -123,7 +123,7 @@ class Runner:
         path = self.write(binary)
         answer: Callable[[], Answer] = partial(self.judge.test, path, self.timeout)
         if self._pool is not None:
-            answer = self._pool.apply_async(answer).get
+            answer = self._pool.apply_async(_answer_in_worker, (answer,)).get
         self._running.append(_Run(position, digest, path, answer))
 
     def _await_oldest(self) -> list[int]:
@@ -142,6 +142,16 @@ class Runner:
 
 
 def _start_worker() -> None:
-    """The parent decides when to stop. Its SIGTERM unwinds a worker, which ends the test."""
+    """The parent decides when to stop, and sends SIGTERM."""
     signal.signal(signal.SIGINT, lambda *_: None)  # SIG_IGN would pass on to the tests
+    # A handler can miss a signal that comes just as an idle worker starts to wait, forever.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _answer_in_worker(answer: Callable[[], Answer]) -> Answer:
+    """While a test runs, SIGTERM unwinds the worker, which ends the test."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    try:
+        return answer()
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
