@@ -13,8 +13,7 @@ from typing import Any, Final
 
 import spvopt
 from spvopt.batch.plan import Job
-from spvopt.batch.serve import Outcome
-from spvopt.batch.worker import Worker
+from spvopt.batch.worker import Outcome, Worker
 from spvopt.driver.files import read_file
 from spvopt.errors import Error
 

@@ -10,8 +10,7 @@ from queue import SimpleQueue
 from typing import Final
 
 from spvopt.batch.plan import Job
-from spvopt.batch.serve import Outcome
-from spvopt.batch.worker import Worker
+from spvopt.batch.worker import Outcome, Worker
 from spvopt.driver.files import read_file
 from spvopt.errors import Error
 

@@ -7,6 +7,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
+from functools import cache
 from typing import NamedTuple
 
 from spvopt.driver.files import failure, read_file, read_lines
@@ -35,16 +36,25 @@ def find_items(sources: Sequence[str], out_dir: str | None, patterns: Sequence[s
         raise Error(f"{out_dir} is not a folder")
     by_output: dict[str, Item] = {}
     readers: dict[str, Item] = {}
+    real_folder = cache(os.path.realpath)
+
+    def real_path(path: str) -> str:
+        """Thousands of files share a few folders, which are slow to resolve."""
+        folder, name = os.path.split(path)
+        if os.path.islink(path):
+            return os.path.realpath(path)
+        return os.path.join(real_folder(folder), name)
+
     for source in _without_lists(sources):
         for path, relative in _files_of(source, patterns, out_dir):
             item = Item(path, path if out_dir is None else os.path.join(out_dir, relative))
-            real = os.path.realpath(path)
+            real = real_path(path)
             readers[real] = item
-            other = by_output.setdefault(os.path.realpath(item.output), item)
-            if other is not item and os.path.realpath(other.input) != real:
+            other = by_output.setdefault(real_path(item.output), item)
+            if other is not item and real_path(other.input) != real:
                 raise Error(f"{other.input} and {path} would both be written to {item.output}")
     for output, item in by_output.items():
-        if output in readers and os.path.realpath(item.input) != output:
+        if output in readers and real_path(item.input) != output:
             raise Error(
                 f"{item.input} would be written over another input, {readers[output].input}"
             )

@@ -6,7 +6,7 @@ import os
 from typing import NamedTuple
 
 from spvopt.batch.plan import Item, Job
-from spvopt.batch.serve import Outcome
+from spvopt.batch.worker import Outcome
 from spvopt.driver.files import failure, write_file
 from spvopt.errors import Error
 

@@ -9,9 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any, Final
-
-from spvopt.batch.serve import Outcome
+from typing import Any, Final, NamedTuple
 
 # The worker takes this process's import path, so both run the same copy of spvopt.
 _PROGRAM: Final = """\
@@ -20,6 +18,17 @@ sys.path[:], flags = marshal.load(sys.stdin.buffer)
 from spvopt.batch.serve import serve
 serve(flags)
 """
+
+
+class Outcome(NamedTuple):
+    """What became of one input: an output or an error, which starts with the input's name."""
+
+    output: bytes = b""
+    error: str = ""
+    warnings: tuple[str, ...] = ()
+    log: str = ""  # what flags such as --stats printed
+    size: int = 0  # of the input
+    seconds: float = 0.0
 
 
 class Worker:

@@ -51,8 +51,9 @@ def write_file(path: str, data: bytes) -> None:
             old = os.stat(path)
         except FileNotFoundError:
             old = None
-        if old is None or _can_be_replaced(path, old):
-            _replace(os.path.realpath(path) if os.path.islink(path) else path, data, old)
+        target = os.path.realpath(path) if os.path.islink(path) else path
+        if old is None or _can_be_replaced(path, target, old):
+            _replace(target, data, old)
         else:
             with open(path, "ab" if path.startswith(_OPEN_DESCRIPTORS) else "wb") as file:
                 file.write(data)
@@ -62,12 +63,12 @@ def write_file(path: str, data: bytes) -> None:
         raise failure("write", path, error) from None
 
 
-def _can_be_replaced(path: str, status: os.stat_result) -> bool:
+def _can_be_replaced(path: str, target: str, status: os.stat_result) -> bool:
     return (
         stat.S_ISREG(status.st_mode)
         and not path.startswith(_OPEN_DESCRIPTORS)
         and os.access(path, os.W_OK)
-        and os.access(os.path.dirname(os.path.realpath(path)), os.W_OK)
+        and os.access(os.path.dirname(target) or os.curdir, os.W_OK)
     )
 
 

@@ -15,11 +15,15 @@ MODULE: Final = 0  # engine(module, context)
 FUNCTION: Final = 1  # engine(function, context), for each function with a body
 PIPELINE: Final = 2  # the engine is no function but a Pipeline
 
+_IMPORTED: Final[set[str]] = set()
+
 
 def load(reference: str) -> Any:
     """What `folder.file:name` names under spvopt.passes. A run imports only the passes it uses."""
     path, _, name = f"spvopt.passes.{reference}".partition(":")
-    __import__(path)
+    if path not in _IMPORTED:  # even a repeated import takes longer than many a step
+        __import__(path)
+        _IMPORTED.add(path)
     return getattr(sys.modules[path], name)
 
 

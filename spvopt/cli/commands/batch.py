@@ -13,7 +13,7 @@ import click
 from spvopt.batch.local import available_cores, run_locally
 from spvopt.batch.plan import Job, find_items, make_jobs
 from spvopt.batch.results import Record, save
-from spvopt.batch.serve import Outcome
+from spvopt.batch.worker import Outcome
 from spvopt.cli.files import say, write_output
 from spvopt.driver.flags import parse_next
 from spvopt.driver.request import Request
