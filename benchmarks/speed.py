@@ -113,7 +113,16 @@ class Benchmark:
             self.row(COMPARISON, work, level, *figures, f"{ratio:.2f}", "none", peaks)
 
     def scaling(self):
-        heading = ("Ten times the", "Level", "From", "To", "Whole", "Time", "Memory", "Target")
+        heading = (
+            "Ten times the",
+            "Level",
+            "From",
+            "To",
+            "Time",
+            "Less start-up",
+            "Memory",
+            "Target",
+        )
         for (shape, size), level in itertools.product(shapes.SCALING.items(), self.options.levels):
             paths = [generate(self.scratch, shape, n) for n in (1, size, 10 * size)]
             commands = [self.command("spvopt", level, path) for path in paths]
