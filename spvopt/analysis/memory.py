@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from spvopt.hints import Final
+from spvopt.hints import Final, cast
 from spvopt.ir.annotations import decoration_value
-from spvopt.ir.core import Instruction
+from spvopt.ir.core import Function, Instruction
 from spvopt.ir.module import Module
 from spvopt.ir.types import is_pointer, nested_types, pointee_of, storage_of
 from spvopt.spec.enums import BuiltIn, Decoration, ExecutionModel, MemoryAccess, StorageClass
@@ -61,6 +61,23 @@ def is_plain_access(inst: Instruction) -> bool:
     return not inst.literals or not inst.literals[0] & ~_PLAIN_ACCESS
 
 
+def _passes_misdeclared_pointer(module: Module) -> bool:
+    """Before legalization, a parameter may claim another storage class than its argument's."""
+    if not any(is_pointer(p.type) for function in module.functions for p in function.parameters):
+        return False
+    for function in module.functions:
+        for block in function.blocks:
+            for inst in block.body:
+                if inst.op == Op.FunctionCall:
+                    parameters = cast(Function, inst.args[0]).parameters
+                    for parameter, argument in zip(parameters, inst.args[1:], strict=True):
+                        if is_pointer(parameter.type) and (
+                            storage_of(root_of(argument).type) != storage_of(parameter.type)
+                        ):
+                            return True
+    return False
+
+
 class Memory:
     """Classifies the memory of one module, until its globals or decorations change."""
 
@@ -72,30 +89,38 @@ class Memory:
             ExecutionModel.RayGenerationKHR <= entry.literals[0] <= ExecutionModel.CallableKHR
             for entry in module.entry_points
         )
+        self._has_misdeclared_pointer = _passes_misdeclared_pointer(module)
+
+    def may_be_anywhere(self, root: Instruction) -> bool:
+        """Whether the storage class in its type cannot be trusted."""
+        return self._has_misdeclared_pointer and not is_variable(root)
 
     def behaviour(self, pointer: Instruction) -> int:
         """READ_ONLY, ORDINARY, COHERENT or VOLATILE."""
         root = root_of(pointer)
         if not is_pointer(root.type):
             return VOLATILE
+        if self.may_be_anywhere(root):
+            return max(COHERENT, self._declared(root), *self._worst_by_storage().values())
         if storage_of(root.type) == StorageClass.Function and not root.decorations:
             return ORDINARY
         behaviour = self._of_root.get(root)
         if behaviour is None:
             behaviour = self._declared(root)
             if not is_variable(root):
-                behaviour = max(behaviour, self._worst_in(storage_of(root.type)))
+                worst = self._worst_by_storage().get(storage_of(root.type), ORDINARY)
+                behaviour = max(behaviour, worst)
             self._of_root[root] = behaviour
         return behaviour
 
-    def _worst_in(self, storage: int) -> int:
+    def _worst_by_storage(self) -> dict[int, int]:
         """A pointer of unknown origin may lead into any variable of its storage class."""
         if not self._of_storage:
             for inst in self._module.globals:
                 if is_variable(inst):
                     worst = self._of_storage.get(inst.literals[0], READ_ONLY)
                     self._of_storage[inst.literals[0]] = max(worst, self._declared(inst))
-        return self._of_storage.get(storage, ORDINARY)
+        return self._of_storage
 
     def _declared(self, root: Instruction) -> int:
         kinds = {

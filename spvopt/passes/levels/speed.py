@@ -17,7 +17,7 @@ BEFORE_INLINING = Pipeline(
     s.SHORTCUTS,
     s.HOIST_INVARIANTS,
     s.DEAD_LANES,
-    should_run=s.has_self_contained_callees,
+    should_run=s.INLINE.should_run,
 )
 
 FOR_SPEED = Pipeline(

@@ -1,8 +1,6 @@
 """The steps that the levels are made of."""
 
 from spvopt.passes.levels import engines  # noqa: F401  # isort: skip
-from spvopt.analysis.calls import CallGraph
-from spvopt.ir.module import Module
 from spvopt.passes.calls import has_several_functions
 from spvopt.passes.entry import FUNCTION, MODULE, Pipeline, Step
 from spvopt.passes.legalize import FIX_FORWARD_REFERENCES, NUMBER_RESOURCES, may_hold_resources
@@ -54,11 +52,6 @@ FINISH = Pipeline(
         should_run=lambda module: module.has_extension("SPV_KHR_relaxed_extended_instruction"),
     ),
 )
-
-
-def has_self_contained_callees(module: Module) -> bool:
-    """Whether there are callees, and each can be optimized without a look at its callers."""
-    return has_several_functions(module) and not CallGraph(module).has_mistyped_call()
 
 
 def improve(*steps: Step | Pipeline) -> Pipeline:

@@ -113,7 +113,7 @@ class MemoryTracker:
             return
         for inst in self.writers[start:end]:
             if inst.op == Op.Store and is_plain_access(inst):
-                self._note_write(Place(resolve(inst.args[0])))
+                self._note_write(self._new_place(resolve(inst.args[0])))
             else:
                 self._note_effect(inst)
 
@@ -132,7 +132,13 @@ class MemoryTracker:
     def _place(self, pointer: Instruction) -> Place:
         place = self.places.get(pointer)
         if place is None:
-            place = self.places[pointer] = Place(pointer)
+            place = self.places[pointer] = self._new_place(pointer)
+        return place
+
+    def _new_place(self, pointer: Instruction) -> Place:
+        place = Place(pointer)
+        if self.effects.memory.may_be_anywhere(place.root):
+            place.region = ANYWHERE
         return place
 
     def _region(self, place: Place) -> int:
@@ -202,7 +208,7 @@ class MemoryTracker:
         self.time += 1
         for arg in inst.args:
             if is_pointer(arg.type):
-                self._note_write(Place(resolve(arg)))
+                self._note_write(self._new_place(resolve(arg)))
         if _is_relaxed_atomic(inst) or (op == Op.Store and is_plain_access(inst)):
             pass
         elif Op.EmitVertex <= op <= Op.AtomicXor or op in (Op.ImageWrite, Op.Load, Op.Store):
