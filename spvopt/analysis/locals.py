@@ -32,10 +32,21 @@ class Local:
         self.accesses: list[Instruction] = []  # loads and stores, direct or through `chains`
         self.chains: list[Instruction] = []  # access chains and copies of the pointer
         # Whether anything else sees its address, or an access must happen as written.
-        self.escapes = variable.op != Op.Variable or variable.has(Decoration.Volatile)
+        is_typed = variable.op in (Op.Variable, Op.FunctionParameter)
+        self.escapes = not is_typed or variable.has(Decoration.Volatile)
 
     def stores(self) -> list[Instruction]:
         return [access for access in self.accesses if access.op == Op.Store]
+
+
+def only_value(uses: list[Local]) -> Instruction | None:
+    """The value that is all that one variable is ever given."""
+    variable, stores = uses[0].variable, [store for local in uses for store in local.stores()]
+    if any(local.escapes for local in uses) or not (stores or variable.args):
+        return None
+    value = variable.args[0] if variable.args else stores[0].args[1]
+    same = all(store.args[0] is variable and store.args[1] is value for store in stores)
+    return value if same else None
 
 
 def scan_locals(function: Function) -> list[Local]:

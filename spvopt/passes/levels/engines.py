@@ -15,6 +15,7 @@ import spvopt.passes.memory
 import spvopt.passes.specialization
 import spvopt.passes.tidy
 import spvopt.passes.values
+import spvopt.passes.calls.parameters
 import spvopt.passes.calls.policies
 import spvopt.passes.control.blocks
 import spvopt.passes.control.selects

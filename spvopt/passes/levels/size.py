@@ -7,6 +7,9 @@ from spvopt.rules.numbering import HOIST_ANY
 
 UNROLL = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (ILLEGAL | SHRINKING,))
 INLINE = Step("inline", MODULE, "calls.policies:inline_for_size", should_run=s.INLINE.should_run)
+PARAMETERS = Step(
+    "parameters", MODULE, "calls.parameters:tighten_parameters", should_run=INLINE.should_run
+)
 SIMPLIFY = Step("simplify", FUNCTION, "values.simplify:simplify_fully", (HOIST_ANY,))
 DEAD_MEMBERS = Step("dead-members", MODULE, "dead.members:eliminate_dead_members")
 
@@ -17,6 +20,8 @@ TRIM_CAPABILITIES = Step(
     should_run=lambda module: len(module.capabilities) + len(module.extensions) > 1,
 )
 NUMBER_VALUES = Step("number-values", FUNCTION, "values.simplify:number_values")
+
+CALLS = Pipeline(INLINE, s.DEAD_FUNCTIONS, PARAMETERS, s.AFTER_INLINING)
 
 # For a module that is already tighter than the rewrites would leave it.
 ONLY_REMOVE = Pipeline(
@@ -31,14 +36,13 @@ ONLY_REMOVE = Pipeline(
 
 FOR_SIZE = Pipeline(
     s.PREPARE,
-    INLINE,
-    s.AFTER_INLINING,
+    CALLS,
     s.COMBINE_CHAINS,
     s.WIDEN_LOADS,
     SIMPLIFY,
     s.DEAD_CODE,
     s.improve(
-        Pipeline(INLINE, s.AFTER_INLINING, should_run=s.INLINE.should_run),
+        Pipeline(CALLS, should_run=INLINE.should_run),
         UNROLL,
         s.MERGE_BLOCKS,
         s.SELECTS,

@@ -19,7 +19,7 @@ UNIFY_CONSTANTS = Step("unify-constants", MODULE, "tidy.constants:unify_constant
 INLINE = Step(
     "inline", MODULE, "calls.policies:inline_everything", (True,), should_run=has_several_functions
 )
-PRIVATE_TO_LOCAL = Step("private-to-local", MODULE, "memory.private:private_to_local")
+PRIVATE_TO_LOCAL = Step("private-to-local", MODULE, "memory.private:private_to_local", (True,))
 GATHER_OUTPUTS = Step("gather-outputs", MODULE, "memory.outputs:gather_outputs")
 EXPAND_COPIES = Step("expand-copies", FUNCTION, "memory.copies:expand_memory_copies")
 SPLIT = Step("split-aggregates", FUNCTION, "memory.split:split_where_useful")
@@ -40,7 +40,7 @@ HOIST_INVARIANTS = Step("hoist-invariants", FUNCTION, "loops.invariants:hoist_in
 
 TO_VALUES = Pipeline(SPLIT, WHOLE_VECTORS, PROMOTE)
 PREPARE = Pipeline(DEAD_FUNCTIONS, FOLD_SPEC_CONSTANTS, UNIFY_CONSTANTS, EXPAND_COPIES, TO_VALUES)
-AFTER_INLINING = Pipeline(DEAD_FUNCTIONS, PRIVATE_TO_LOCAL, GATHER_OUTPUTS, TO_VALUES)
+AFTER_INLINING = Pipeline(PRIVATE_TO_LOCAL, GATHER_OUTPUTS, TO_VALUES)
 FINISH = Pipeline(
     MERGE_BLOCKS,
     SELECTS,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from spvopt.analysis.flow import flow_of
-from spvopt.analysis.locals import Local, path_of, scan_locals
+from spvopt.analysis.locals import Local, only_value, path_of, scan_locals
 from spvopt.analysis.memory import READ_ONLY, is_plain_access
 from spvopt.hints import Final
 from spvopt.ir.annotations import same_decorations
@@ -51,7 +51,7 @@ def share_tables(function: Function, context: Context) -> bool:
     tables: dict[tuple[Instruction, Instruction], Instruction] = {}
     changed = False
     for local in scan_locals(function):
-        variable, value = local.variable, _only_value(local)
+        variable, value = local.variable, only_value([local])
         if value is None:
             continue
         if is_constant(value.op):
@@ -78,16 +78,6 @@ def _stores_before_loads(local: Local) -> bool:
         elif stored is None or not stored.dominates(block_of(access)):
             return False
     return True
-
-
-def _only_value(local: Local) -> Instruction | None:
-    """The value that is all that it is ever given."""
-    variable, stores = local.variable, local.stores()
-    if local.escapes or not (stores or variable.args):
-        return None
-    value = variable.args[0] if variable.args else stores[0].args[1]
-    same = all(store.args[0] is variable and store.args[1] is value for store in stores)
-    return value if same else None
 
 
 def expand_memory_copies(function: Function, context: Context) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from spvopt.analysis.calls import CallGraph, is_exported
 from spvopt.analysis.flow import flow_of
-from spvopt.analysis.locals import Local, scan_globals
+from spvopt.analysis.locals import Local, only_value, scan_globals
 from spvopt.ir.builder import new_local
 from spvopt.ir.core import Function, Instruction, block_of
 from spvopt.ir.debug_globals import forget_in_debug_information
@@ -12,14 +12,16 @@ from spvopt.ir.module import Module
 from spvopt.ir.types import pointee_of
 from spvopt.passes.context import Context
 from spvopt.passes.memory.notes import GlobalDescriptions
+from spvopt.spec.classes import is_constant
 from spvopt.spec.enums import StorageClass
 
 
-def private_to_local(module: Module, context: Context) -> bool:
+def private_to_local(module: Module, context: Context, constants: bool = False) -> bool:
     """A Private variable becomes a local of each function that uses it.
 
     It keeps its value between calls, so those functions must never see each other's stores:
-    either they are entry points, or there is one and it runs at most once.
+    either they are entry points, or there is one and it runs at most once. With `constants`,
+    so does one that is only ever given one constant: a read before the store may as well see it.
     """
     uses = scan_globals(module, (StorageClass.Private,))
     if not uses:
@@ -31,11 +33,15 @@ def private_to_local(module: Module, context: Context) -> bool:
     for variable, users in uses.items():
         if any(local.escapes for local in users.values()):
             continue
+        initializer = variable.args
         if not all(f in once and (len(users) == 1 or not graph.calls_to[f]) for f in users):
-            continue
+            value = only_value(list(users.values())) if constants else None
+            if value is None or not is_constant(value.op):
+                continue
+            initializer = [value]
         for function, local in users.items():
             replacement = move_to_local(module, function, local)
-            replacement.args = variable.args.copy()
+            replacement.args = initializer.copy()
             replacement.names = variable.names
             replacement.decorations = variable.decorations
             descriptions.follow(variable, function, replacement)

@@ -56,6 +56,11 @@ def call(w):
         if not by_pointer:
             arguments.append(expression(w, type, 0))
             continue
+        if w.chance(2):  # a temporary, as front ends pass values
+            temporary = w.local(type)
+            w.store(temporary, expression(w, type, 0))
+            arguments.append(temporary.id)
+            continue
         own = [each for each in w.variables if (each.type, each.storage) == (type, "Function")]
         unused = [each for each in own if each.id not in arguments]  # parameters may not alias
         arguments.append((w.pick(unused) if unused else variable(w, type)).id)
