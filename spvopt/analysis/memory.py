@@ -100,14 +100,15 @@ class Memory:
         root = root_of(pointer)
         if not is_pointer(root.type):
             return VOLATILE
-        if self.may_be_anywhere(root):
-            return max(COHERENT, self._declared(root), *self._worst_by_storage().values())
-        if storage_of(root.type) == StorageClass.Function and not root.decorations:
+        anywhere = self.may_be_anywhere(root)
+        if storage_of(root.type) == StorageClass.Function and not (root.decorations or anywhere):
             return ORDINARY
         behaviour = self._of_root.get(root)
         if behaviour is None:
             behaviour = self._declared(root)
-            if not is_variable(root):
+            if anywhere:
+                behaviour = max(behaviour, COHERENT, *self._worst_by_storage().values())
+            elif not is_variable(root):
                 worst = self._worst_by_storage().get(storage_of(root.type), ORDINARY)
                 behaviour = max(behaviour, worst)
             self._of_root[root] = behaviour

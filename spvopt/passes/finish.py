@@ -9,7 +9,9 @@ from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Block, Function, Instruction
 from spvopt.ir.flatten import flatten
 from spvopt.ir.module import Module
+from spvopt.ir.types import is_pointer, storage_of
 from spvopt.spec.classes import is_access_chain
+from spvopt.spec.enums import Capability, StorageClass
 from spvopt.spec.environments import DEFAULT_MAX_ID_BOUND
 from spvopt.spec.opcodes import Op
 
@@ -46,6 +48,11 @@ def _restore_form(module: Module, function: Function) -> None:
     if module.types.find(Op.TypeSampler, []) is not None:
         for block in function.blocks:
             _localize_sampled_images(block)
+    if module.has_capability(Capability.VariablePointers) or module.has_capability(
+        Capability.VariablePointersStorageBuffer
+    ):
+        for block in function.blocks:
+            _access_null_instead_of_undefined(module, block)
 
 
 def hide_negative_indexes(module: Module) -> dict[Instruction, list[Instruction]]:
@@ -81,6 +88,16 @@ def _is_negative(inst: Instruction) -> bool:
     if inst.op != Op.Constant or inst.type.op != Op.TypeInt:
         return False
     return inst.type.literals[1] != 0 and inst.literals[-1] >> 31 != 0
+
+
+def _access_null_instead_of_undefined(module: Module, block: Block) -> None:
+    """A variable pointer may turn out undefined in code that never runs. Only null is valid."""
+    for inst in block.body:
+        if inst.op in (Op.Load, Op.Store) or inst.op > Op.Unreachable:
+            for at, arg in enumerate(inst.args):
+                if arg.op == Op.Undef and is_pointer(arg.type):
+                    if storage_of(arg.type) in (StorageClass.StorageBuffer, StorageClass.Workgroup):
+                        inst.args[at] = module.constants.null(arg.type)
 
 
 def _localize_sampled_images(block: Block) -> None:

@@ -22,10 +22,9 @@ def fix_forward_references(module: Module, context: Context) -> bool:
     """
     declared: set[Instruction] = set()
     changed = needed = False
-    for inst in module.globals + [inst for f in module.functions for inst in f.trailer]:
-        if is_non_semantic(inst):
-            # The writer moves every other kind of operand ahead of its first use.
-            ahead = any(arg.id and is_extended(arg) and arg not in declared for arg in inst.args)
+    for inst in module.instructions():
+        if inst.block is None and is_non_semantic(inst):
+            ahead = any(arg not in declared and _keeps_its_place(arg) for arg in inst.args)
             op = Op.ExtInstWithForwardRefsKHR if ahead else Op.ExtInst
             changed |= op != inst.op
             needed |= ahead
@@ -43,3 +42,9 @@ def fix_forward_references(module: Module, context: Context) -> bool:
         if unpack_string(extension.literals) == _EXTENSION:
             extension.remove()
     return True
+
+
+def _keeps_its_place(value: Instruction) -> bool:
+    """The writer moves every other kind of operand ahead of its first use."""
+    in_code = value.block is not None or value.op in (Op.Function, Op.FunctionParameter, Op.Label)
+    return in_code or (value.id != 0 and is_extended(value))

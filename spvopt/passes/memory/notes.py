@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from spvopt.analysis.locals import Local
-from spvopt.ir.core import NO_NOTES, Block, Function, Instruction, Note, block_of, resolve
+from spvopt.ir.core import NO_NOTES, Block, Function, Instruction, Location, Note, block_of, resolve
 from spvopt.ir.debug import debug_instruction, debug_kind, is_non_semantic
 from spvopt.ir.module import Module
 from spvopt.spec.opcodes import Debug
@@ -82,6 +82,7 @@ class GlobalDescriptions:
     def __init__(self, module: Module) -> None:
         self._module = module
         self._expression: Instruction | None = None
+        self._starts: dict[Block, Location | None] = {}  # each one's first location with a scope
         self._of_variable = {
             arg: inst
             for inst in module.globals
@@ -91,9 +92,14 @@ class GlobalDescriptions:
 
     def follow(self, old: Instruction, function: Function, local: Instruction) -> None:
         described = self._of_variable.get(old)
+        if described is None:
+            return
         entry = function.blocks[0]
-        scoped = [i.location for i in entry.instructions() if i.location and i.location.scope]
-        if described is None or not scoped:
+        if entry not in self._starts:
+            scoped = [i.location for i in entry.instructions() if i.location and i.location.scope]
+            self._starts[entry] = scoped[0] if scoped else None
+        start = self._starts[entry]
+        if start is None:
             return
         # A DebugLocalVariable has the same operands, less the linkage name and the variable.
         at = described.args.index(old)
@@ -105,7 +111,5 @@ class GlobalDescriptions:
                 debug_instruction(described, Debug.Expression, [])
             )
         self._module.add_global(variable)
-        entry.notes = [
-            Note(True, variable, local, self._expression, [], scoped[0], None),
-            *entry.notes,
-        ]
+        entry.notes = entry.notes or []  # the empty list is shared
+        entry.notes.insert(0, Note(True, variable, local, self._expression, [], start, None))
