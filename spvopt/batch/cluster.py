@@ -12,9 +12,9 @@ from collections.abc import Generator, Iterator, Sequence
 from typing import Any, Final
 
 import spvopt
+from spvopt.batch.chunks import Contents, chunks_of, size_of
 from spvopt.batch.plan import Job
 from spvopt.batch.worker import Outcome, Worker
-from spvopt.driver.files import read_file
 from spvopt.errors import Error
 
 # A chunk is large enough to hide the cost of a task, and small enough to spread the work.
@@ -33,21 +33,16 @@ def run_on_cluster(
     with _connect(address) as client:
         threads = _await_workers(client)
         _check_versions(client)
-        waiting = deque(_chunks(jobs, threads))
+        waiting = deque(chunks_of(jobs, CHUNK_BYTES, threads * CHUNKS_PER_THREAD))
         running: dict[Any, list[Job]] = {}
         try:
             while waiting or running:
                 while waiting and _has_room(running, waiting[0], threads):
-                    sent, files = [], []
-                    for job in waiting.popleft():
-                        try:
-                            files.append((job.path, read_file(job.path)))
-                            sent.append(job)
-                        except Error as error:
-                            yield job, Outcome(error=str(error))
+                    contents = Contents(waiting.popleft())
+                    yield from contents.unreadable
                     # As plain bytes, which Dask does not search for tasks and keys.
-                    task = marshal.dumps((spvopt.__version__, list(flags), timeout, files))
-                    running[client.submit(optimize_chunk, task, pure=False)] = sent
+                    task = marshal.dumps((spvopt.__version__, list(flags), timeout, contents.files))
+                    running[client.submit(optimize_chunk, task, pure=False)] = contents.jobs
                 for future in _some_finished(list(running)):
                     outcomes = _outcomes(future, running[future])
                     yield from zip(running.pop(future), outcomes, strict=True)
@@ -67,7 +62,7 @@ def optimize_chunk(task: bytes) -> bytes:
     if version != spvopt.__version__:  # it joined after the check
         raise Error(f"a worker has spvopt {spvopt.__version__}, not {version}")
     with contextlib.closing(Worker(flags, timeout)) as worker:
-        return marshal.dumps([tuple(worker.optimize(name, data)) for name, data in files])
+        return marshal.dumps([tuple(outcome) for outcome in worker.optimize(files)])
 
 
 @contextlib.contextmanager
@@ -112,26 +107,9 @@ def _check_versions(client: Any) -> None:
             raise Error(f"the worker {worker} has {has}; this is spvopt {spvopt.__version__}")
 
 
-def _chunks(jobs: Sequence[Job], threads: int) -> Iterator[list[Job]]:
-    limit = min(CHUNK_BYTES, _size(jobs) // (threads * CHUNKS_PER_THREAD))
-    chunk: list[Job] = []
-    size = 0
-    for job in jobs:
-        if chunk and size + job.size > limit:
-            yield chunk
-            chunk, size = [], 0
-        chunk.append(job)
-        size += job.size
-    yield chunk
-
-
 def _has_room(running: dict[Any, list[Job]], chunk: list[Job], threads: int) -> bool:
-    in_flight = sum(map(_size, running.values())) + _size(chunk)
+    in_flight = sum(map(size_of, running.values())) + size_of(chunk)
     return not running or (len(running) < 2 * threads and in_flight <= BYTES_IN_FLIGHT)
-
-
-def _size(jobs: Sequence[Job]) -> int:
-    return sum(job.size for job in jobs)
 
 
 def _some_finished(futures: list[Any]) -> list[Any]:

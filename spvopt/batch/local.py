@@ -9,14 +9,17 @@ from itertools import islice
 from queue import SimpleQueue
 from typing import Final
 
+from spvopt.batch.chunks import Contents, chunks_of
 from spvopt.batch.plan import Job
 from spvopt.batch.worker import Outcome, Worker
-from spvopt.driver.files import read_file
-from spvopt.errors import Error
 
-# Jobs handed out for each worker: enough to keep it busy while results are written, and few
+# Chunks handed out for each worker: enough to keep it busy while results are written, and few
 # enough that a slow disk does not pile results up in memory.
 _AHEAD: Final = 4
+_CHUNK_BYTES: Final = 64 << 10
+_CHUNKS_PER_WORKER: Final = 32  # so that all finish at about the same time
+
+_Results = list[tuple[Job, Outcome]]
 
 
 def available_cores() -> int:
@@ -34,23 +37,23 @@ def run_locally(
     for worker in workers:
         idle.put(worker)
 
-    def attempt(job: Job) -> tuple[Job, Outcome]:
-        worker = idle.get()
+    def attempt(chunk: list[Job]) -> _Results:
+        contents, worker = Contents(chunk), idle.get()
         try:
-            return job, worker.optimize(job.path, read_file(job.path))
-        except Error as error:
-            return job, Outcome(error=str(error))
+            outcomes = worker.optimize(contents.files)
         finally:
             idle.put(worker)
+        return [*contents.unreadable, *zip(contents.jobs, outcomes, strict=True)]
 
-    finished: SimpleQueue[Future[tuple[Job, Outcome]]] = SimpleQueue()
-    waiting = iter(jobs)
+    finished: SimpleQueue[Future[_Results]] = SimpleQueue()
+    chunks = list(chunks_of(jobs, _CHUNK_BYTES, _CHUNKS_PER_WORKER * len(workers)))
+    waiting = iter(chunks)
     threads = ThreadPoolExecutor(len(workers))
     try:
-        for done in range(len(jobs)):
-            for job in islice(waiting, 1 if done else _AHEAD * len(workers)):
-                threads.submit(attempt, job).add_done_callback(finished.put)
-            yield finished.get().result()
+        for done in range(len(chunks)):
+            for chunk in islice(waiting, 1 if done else _AHEAD * len(workers)):
+                threads.submit(attempt, chunk).add_done_callback(finished.put)
+            yield from finished.get().result()
     finally:
         for worker in workers:
             worker.stop()

@@ -6,29 +6,36 @@ import gc
 import io
 import marshal
 import sys
+import time
 
 from spvopt.driver.flags import parse_flags
 from spvopt.driver.request import Request
 from spvopt.driver.run import run
 from spvopt.errors import Error, InternalError
+from spvopt.hints import Any
 
 # The output, the error, the warnings and the log: the first fields of an Outcome.
 Reply = tuple[bytes, str, tuple[str, ...], str]
 
 
 def serve(flags: list[str]) -> None:
-    """Answer each (name, data) on standard input with a Reply, until the input ends."""
+    """Read lists of (name, data) until the input ends, and answer each file as it is done."""
     request = parse_flags(flags)
     gc.freeze()
-    reply: Reply | None = None  # the first says that the worker is ready
+    _answer(None)  # says that the worker is ready
     while True:
-        sys.stdout.buffer.write(marshal.dumps(reply))
-        sys.stdout.buffer.flush()
         try:
-            name, data = marshal.load(sys.stdin.buffer)
+            files = marshal.load(sys.stdin.buffer)
         except EOFError:
             return
-        reply = _optimize(request, name, data)
+        for name, data in files:
+            started = time.perf_counter()
+            _answer((*_optimize(request, name, data), time.perf_counter() - started))
+
+
+def _answer(fields: tuple[Any, ...] | None) -> None:
+    sys.stdout.buffer.write(marshal.dumps(fields))
+    sys.stdout.buffer.flush()
 
 
 def _optimize(request: Request, name: str, data: bytes) -> Reply:

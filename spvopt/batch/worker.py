@@ -27,8 +27,8 @@ class Outcome(NamedTuple):
     error: str = ""
     warnings: tuple[str, ...] = ()
     log: str = ""  # what flags such as --stats printed
-    size: int = 0  # of the input
     seconds: float = 0.0
+    size: int = 0  # of the input
 
 
 class Worker:
@@ -41,14 +41,23 @@ class Worker:
         self._stopped = False
         self._starting = threading.Lock()
 
-    def optimize(self, name: str, data: bytes) -> Outcome:
+    def optimize(self, files: Sequence[tuple[str, bytes]]) -> list[Outcome]:
+        """An outcome for each name and its data."""
+        return [self._outcome_of(files, at) for at in range(len(files))]
+
+    def _outcome_of(self, files: Sequence[tuple[str, bytes]], at: int) -> Outcome:
+        """The process gets all files at once, so that it never waits; a new one gets the rest."""
+        name, data = files[at]
         expired = threading.Event()
         started = time.perf_counter()
         try:
+            is_sent = at > 0 and self._process is not None
             process = self._process or self._start()
             started = time.perf_counter()
             with _deadline(process, self._timeout, expired):
-                outcome = Outcome(*_exchange(process, (name, data)))
+                if not is_sent:
+                    _send(process, list(files[at:]))
+                outcome = Outcome(*_receive(process))
             if expired.is_set():  # killed just after it answered
                 self.close()
         except (EOFError, OSError) as error:
@@ -60,8 +69,8 @@ class Worker:
             else:
                 how = f"signal {-status}" if status < 0 else f"exit status {status}"
                 reason = f"the worker died ({how})"
-            outcome = Outcome(error=f"{name}: {reason}")
-        return outcome._replace(size=len(data), seconds=time.perf_counter() - started)
+            outcome = Outcome(error=f"{name}: {reason}", seconds=time.perf_counter() - started)
+        return outcome._replace(size=len(data))
 
     def stop(self) -> None:
         """Cut the current file short, and take no more."""
@@ -90,14 +99,19 @@ class Worker:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,  # on Ctrl-C, each would print a traceback
             )
-        _exchange(process, ([str(entry) for entry in sys.path], self._flags))
+        _send(process, ([str(entry) for entry in sys.path], self._flags))
+        _receive(process)
         return process
 
 
-def _exchange(process: subprocess.Popen[bytes], message: Any) -> Any:
-    assert process.stdin is not None and process.stdout is not None
+def _send(process: subprocess.Popen[bytes], message: Any) -> None:
+    assert process.stdin is not None
     process.stdin.write(marshal.dumps(message))
     process.stdin.flush()
+
+
+def _receive(process: subprocess.Popen[bytes]) -> Any:
+    assert process.stdout is not None
     return marshal.load(process.stdout)
 
 

@@ -157,6 +157,21 @@ def test_a_crash_or_a_hang_fails_alone(shaders, faults, name, reason):
 
 
 @posix
+def test_the_rest_of_a_chunk_survives_a_crash_and_a_hang(shaders, faults):
+    os.mkdir("many")
+    faulty = {50: "-crash", 51: "-hang", 52: "-crash"}
+    for number in range(200):
+        add_variant(f"many/{number:03}{faulty.get(number, '')}.spv", shaders["a.spv"], number)
+    done = run_command(
+        "batch", "many", "--out-dir=out", "-j1", "--timeout=3", env=faults.environment
+    )
+    assert done.returncode == 1
+    inputs = tree("many")
+    assert tree("out") == {name: data for name, data in inputs.items() if "-" not in name}
+    assert [os.path.basename(name) for _, _, name in faults.started()] == sorted(inputs)
+
+
+@posix
 @pytest.mark.parametrize(
     ("send", "number", "status"),
     [("killpg", "SIGINT", -2), ("kill", "SIGINT", -2), ("kill", "SIGTERM", 143)],

@@ -14,6 +14,7 @@ from support.tools import unavailable
 
 import spvopt
 from spvopt.batch import cluster
+from spvopt.batch.chunks import chunks_of
 from spvopt.batch.plan import Item, Job
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
@@ -133,7 +134,7 @@ def test_a_worker_that_joins_late_checks_the_version_itself():
 
 def test_what_is_in_flight_is_bounded():
     jobs = [Job([Item(str(n), "")], size) for n, size in enumerate([70 << 20] + [300 << 10] * 900)]
-    chunks = list(cluster._chunks(jobs, threads=2))
+    chunks = list(chunks_of(jobs, cluster.CHUNK_BYTES, fewest=8))
     assert [job for chunk in chunks for job in chunk] == jobs
     assert {len(chunk) for chunk in chunks[1:]} == {3}
     assert cluster._has_room({}, chunks[0], 1000)
