@@ -34,6 +34,7 @@ def main() -> NoReturn:
         _die_of("SIGINT")
     if plain:
         os._exit(status)  # freeing the module and the interpreter is slower than a small run
+    gc.freeze()  # or the interpreter would collect all that it imported before it ends
     sys.exit(status)
 
 

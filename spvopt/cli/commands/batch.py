@@ -130,14 +130,17 @@ def _ending_on_sigterm() -> Iterator[None]:
 
 def _collect(outcomes: Iterator[tuple[Job, Outcome]], total: int) -> list[Record]:
     records: list[Record] = []
-    hidden = not sys.stderr.isatty()
-    with click.progressbar(length=total, file=sys.stderr, hidden=hidden, show_pos=True) as bar:
+    # Even a hidden bar is slow to import.
+    shown = sys.stderr.isatty()
+    progress = click.progressbar(length=total, file=sys.stderr, show_pos=True) if shown else None
+    with progress or contextlib.nullcontext():
         for job, outcome in outcomes:
             if outcome.log:
-                start = "" if hidden else "\n"
+                start = "\n" if shown else ""
                 print(f"{start}{job.path}:\n{outcome.log}", end="", file=sys.stderr)
             records += save(job, outcome)
-            bar.update(len(job.items))
+            if progress is not None:
+                progress.update(len(job.items))
     return records
 
 
