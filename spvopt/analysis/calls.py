@@ -87,14 +87,14 @@ class CallGraph:
                     order.append(function)
         return order
 
-    def has_mistyped_call(self) -> bool:
-        """Before legalization, a parameter may not say which memory its argument points to."""
-        return any(
-            argument.type is not parameter.type
+    def passed_values(self) -> list[tuple[Instruction, Instruction]]:
+        """Each parameter with its argument, for every call."""
+        return [
+            (parameter, argument)
             for function, calls in self.calls_to.items()
             for call in calls
             for parameter, argument in zip(function.parameters, call.args[1:], strict=True)
-        )
+        ]
 
     def copies(self) -> dict[Function, int]:
         """How often each live function's code would stand in the module after full inlining."""

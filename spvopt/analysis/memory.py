@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from spvopt.hints import Final, cast
+from spvopt.analysis.calls import CallGraph
+from spvopt.hints import Final
 from spvopt.ir.annotations import decoration_value
-from spvopt.ir.core import Function, Instruction
+from spvopt.ir.core import Instruction
 from spvopt.ir.module import Module
 from spvopt.ir.types import is_pointer, nested_types, pointee_of, storage_of
 from spvopt.spec.enums import BuiltIn, Decoration, ExecutionModel, MemoryAccess, StorageClass
@@ -65,17 +66,11 @@ def _passes_misdeclared_pointer(module: Module) -> bool:
     """Before legalization, a parameter may claim another storage class than its argument's."""
     if not any(is_pointer(p.type) for function in module.functions for p in function.parameters):
         return False
-    for function in module.functions:
-        for block in function.blocks:
-            for inst in block.body:
-                if inst.op == Op.FunctionCall:
-                    parameters = cast(Function, inst.args[0]).parameters
-                    for parameter, argument in zip(parameters, inst.args[1:], strict=True):
-                        if is_pointer(parameter.type) and (
-                            storage_of(root_of(argument).type) != storage_of(parameter.type)
-                        ):
-                            return True
-    return False
+    return any(
+        storage_of(root_of(argument).type) != storage_of(parameter.type)
+        for parameter, argument in CallGraph(module).passed_values()
+        if is_pointer(parameter.type)
+    )
 
 
 class Memory:

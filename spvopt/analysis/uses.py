@@ -20,14 +20,14 @@ def users_in(instructions: list[Instruction]) -> dict[Instruction, list[Instruct
 
 
 def count_uses(function: Function) -> None:
-    """Set `uses` of each of its instructions to the number of its uses in the function.
+    """Set `uses` of each of its parameters and instructions to the number of its uses there.
 
     One walk does, since only a phi or unreachable code can use a value that comes later.
     """
     flow_of(function)
     late = function.variables.copy()
-    for variable in function.variables:
-        variable.uses = 0
+    for value in function.parameters + function.variables:
+        value.uses = 0
     for block in function.blocks:
         for phi in block.phis:
             phi.uses = 0

@@ -29,8 +29,6 @@ def tighten_parameters(module: Module, context: Context) -> bool:
     contents: dict[Instruction, Instruction] = {}
     unused: set[Instruction] = set()
     for function in module.bodies():
-        for parameter in function.parameters:
-            parameter.uses = 0
         count_uses(function)
         unused.update([parameter for parameter in function.parameters if not parameter.uses])
         if graph.callees[function]:

@@ -108,7 +108,7 @@ def _inline(
     consumes: bool,
 ) -> bool:
     allowed = _inlinable(context, graph)
-    mistyped = graph.has_mistyped_call()
+    mistyped = any(value.type is not parameter.type for parameter, value in graph.passed_values())
     inliner = Inliner(
         context, graph, lambda call: callee_of(call) in allowed and wanted(call), consumes
     )
