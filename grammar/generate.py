@@ -9,9 +9,9 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
-Json = dict[str, Any]
+sys.path.insert(0, str(Path(__file__).parent))  # as for a script, also when a test runs this
+from supplement import Json, merge
 
 HERE = Path(__file__).parent
 SPEC = HERE.parent / "spvopt" / "spec"
@@ -48,6 +48,7 @@ class Grammar:
             name: json.loads((HERE / f"extinst.{stem}.grammar.json").read_text("utf-8"))
             for stem, name in IMPORT_NAMES.items()
         }
+        self.caught_up = merge(self.core, self.sets)
         self.glsl_base = (max(i["opcode"] for i in self.core["instructions"]) // 1000 + 1) * 1000
 
     def instructions(self) -> Iterator[tuple[int, Json]]:
@@ -70,6 +71,11 @@ class Grammar:
 
 def number(enumerant: Json) -> int:
     return int(str(enumerant["value"]), 0)
+
+
+def names_of(entry: Json) -> tuple[str, ...]:
+    """The name of an instruction or an enumerant, and then its aliases."""
+    return (entry.get("opname") or entry["enumerant"], *entry.get("aliases", ()))
 
 
 def signature(operands: Iterable[Json], set_name: str = "", grammar: Json | None = None) -> str:
@@ -134,7 +140,7 @@ def opcodes(grammar: Grammar, stub: bool = False) -> Iterator[str]:
     yield f"GLSL_BASE: Final = {grammar.glsl_base}"
     yield f"OPCODE_COUNT: Final = {max(op for op, _ in grammar.instructions()) + 1}"
     for name, members in {
-        "Op": [(i["opname"][2:], i["opcode"]) for i in core],
+        "Op": [(name[2:], i["opcode"]) for i in core for name in names_of(i)],
         "Glsl": [(i["opname"], grammar.glsl_base + i["opcode"]) for i in glsl],
         "Debug": [(i["opname"].removeprefix("Debug"), i["opcode"]) for i in debug],
     }.items():
@@ -145,7 +151,8 @@ def enums(grammar: Grammar, stub: bool = False) -> Iterator[str]:
     if not stub:
         yield NUMBERS_IMPORT
     for name, kind in grammar.enumerations(extended=False):
-        yield from constants(name, ((e["enumerant"], number(e)) for e in kind["enumerants"]), stub)
+        members = ((member, number(e)) for e in kind["enumerants"] for member in names_of(e))
+        yield from constants(name, members, stub)
 
 
 def enumerant_tables(grammar: Grammar, extended: bool) -> Iterator[str]:
@@ -195,10 +202,10 @@ def extended_layouts(grammar: Grammar) -> Iterator[str]:
 
 def names(grammar: Grammar) -> Iterator[str]:
     yield "\n# Each name is followed by its aliases."
-    rows = ((op, (i["opname"], *i.get("aliases", ()))) for op, i in grammar.instructions())
+    rows = ((op, names_of(i)) for op, i in grammar.instructions())
     yield from table("OPCODE_NAMES", "dict[int, tuple[str, ...]]", rows)
     kinds = (
-        (name, {number(e): (e["enumerant"], *e.get("aliases", ())) for e in kind["enumerants"]})
+        (name, {number(e): names_of(e) for e in kind["enumerants"]})
         for extended in (False, True)
         for name, kind in grammar.enumerations(extended)
     )
@@ -211,7 +218,7 @@ def requirements(grammar: Grammar) -> Iterator[str]:
         for kind_name, kind in grammar.enumerations(extended=False)
         if kind_name == "Capability"
         for e in kind["enumerants"]
-        for name in (e["enumerant"], *e.get("aliases", ()))
+        for name in names_of(e)
     }
 
     def needs(entries: Iterable[tuple[int, Json]]) -> str:
@@ -249,6 +256,8 @@ def main(arguments: list[str]) -> None:
         sys.exit(__doc__)
     for path, text in render().items():
         path.write_text(text)
+    for line in Grammar().caught_up:
+        print(f"The published grammar has caught up; delete from supplement.txt: {line}")
 
 
 if __name__ == "__main__":

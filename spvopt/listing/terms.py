@@ -17,7 +17,7 @@ from spvopt.spec.classes import enumerant_name, opcode_name
 from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Op
 from spvopt.spec.strings import unpack_string
-from spvopt.text.numbers import FloatFormat, number_format
+from spvopt.text.numbers import FloatFormat, ListedFormat, number_format
 from spvopt.text.printer import literal_text, mask_text
 
 _SPACES: Final = {
@@ -161,6 +161,8 @@ def number_text(type: Instruction, bits: int) -> str:
     if type.op == Op.TypeInt:
         return str(signed(bits, type.literals[0]) if type.literals[1] else bits)
     format = number_format(type.op, type.literals)
+    if isinstance(format, ListedFormat):
+        return repr(format.value(bits))
     if not isinstance(format, FloatFormat):
         return hex(bits)
     value = format.value(bits)
@@ -178,7 +180,7 @@ def _scalar_type(type: Instruction) -> str:
     if type.op == Op.TypeInt:
         return f"{'i' if type.literals[1] else 'u'}{type.literals[0]}"
     format = number_format(type.op, type.literals)
-    if len(type.literals) > 1 and isinstance(format, FloatFormat):
+    if len(type.literals) > 1 and isinstance(format, FloatFormat | ListedFormat):
         return format.name
     return f"f{type.literals[0]}"
 

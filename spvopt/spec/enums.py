@@ -16,9 +16,13 @@ ConstOffsets 32
 Sample 64
 MinLod 128
 MakeTexelAvailable 256
+MakeTexelAvailableKHR 256
 MakeTexelVisible 512
+MakeTexelVisibleKHR 512
 NonPrivateTexel 1024
+NonPrivateTexelKHR 1024
 VolatileTexel 2048
+VolatileTexelKHR 2048
 SignExtend 4096
 ZeroExtend 8192
 Nontemporal 16384
@@ -33,7 +37,9 @@ NSZ 4
 AllowRecip 8
 Fast 16
 AllowContract 65536
+AllowContractFastINTEL 65536
 AllowReassoc 131072
+AllowReassocINTEL 131072
 AllowTransform 262144
 """)
 
@@ -55,15 +61,26 @@ IterationMultiple 64
 PeelCount 128
 PartialCount 256
 InitiationIntervalALTERA 65536
+InitiationIntervalINTEL 65536
 MaxConcurrencyALTERA 131072
+MaxConcurrencyINTEL 131072
 DependencyArrayALTERA 262144
+DependencyArrayINTEL 262144
 PipelineEnableALTERA 524288
+PipelineEnableINTEL 524288
 LoopCoalesceALTERA 1048576
+LoopCoalesceINTEL 1048576
 MaxInterleavingALTERA 2097152
+MaxInterleavingINTEL 2097152
 SpeculatedIterationsALTERA 4194304
+SpeculatedIterationsINTEL 4194304
 NoFusionALTERA 8388608
+NoFusionINTEL 8388608
 LoopCountALTERA 16777216
+LoopCountINTEL 16777216
 MaxReinvocationDelayALTERA 33554432
+MaxReinvocationDelayINTEL 33554432
+MultipleWaitQueuesQCOM 268435456
 """)
 
 FunctionControl = Numbers("""
@@ -73,10 +90,12 @@ DontInline 2
 Pure 4
 Const 8
 OptNoneEXT 65536
+OptNoneINTEL 65536
 """)
 
 MemorySemantics = Numbers("""
 Relaxed 0
+NONE 0
 Acquire 2
 Release 4
 AcquireRelease 8
@@ -88,8 +107,11 @@ CrossWorkgroupMemory 512
 AtomicCounterMemory 1024
 ImageMemory 2048
 OutputMemory 4096
+OutputMemoryKHR 4096
 MakeAvailable 8192
+MakeAvailableKHR 8192
 MakeVisible 16384
+MakeVisibleKHR 16384
 Volatile 32768
 """)
 
@@ -99,8 +121,11 @@ Volatile 1
 Aligned 2
 Nontemporal 4
 MakePointerAvailable 8
+MakePointerAvailableKHR 8
 MakePointerVisible 16
+MakePointerVisibleKHR 16
 NonPrivatePointer 32
+NonPrivatePointerKHR 32
 AliasScopeINTELMask 65536
 NoAliasINTELMask 131072
 """)
@@ -121,7 +146,9 @@ CullFrontFacingTrianglesKHR 32
 CullOpaqueKHR 64
 CullNoOpaqueKHR 128
 SkipTrianglesKHR 256
+SkipBuiltinPrimitivesNV 256
 SkipAABBsKHR 512
+ForceOpacityMicromap2StateKHR 1024
 ForceOpacityMicromap2StateEXT 1024
 """)
 
@@ -153,6 +180,8 @@ WGSL 10
 Slang 11
 Zig 12
 Rust 13
+Pred 14
+ApilaJai 15
 """)
 
 ExecutionModel = Numbers("""
@@ -166,11 +195,17 @@ Kernel 6
 TaskNV 5267
 MeshNV 5268
 RayGenerationKHR 5313
+RayGenerationNV 5313
 IntersectionKHR 5314
+IntersectionNV 5314
 AnyHitKHR 5315
+AnyHitNV 5315
 ClosestHitKHR 5316
+ClosestHitNV 5316
 MissKHR 5317
+MissNV 5317
 CallableKHR 5318
+CallableNV 5318
 TaskEXT 5364
 MeshEXT 5365
 """)
@@ -180,6 +215,7 @@ Logical 0
 Physical32 1
 Physical64 2
 PhysicalStorageBuffer64 5348
+PhysicalStorageBuffer64EXT 5348
 """)
 
 MemoryModel = Numbers("""
@@ -187,6 +223,7 @@ Simple 0
 GLSL450 1
 OpenCL 2
 Vulkan 3
+VulkanKHR 3
 """)
 
 ExecutionMode = Numbers("""
@@ -259,10 +296,15 @@ RequireFullQuadsKHR 5089
 SharesInputWithAMDX 5102
 ArithmeticPoisonKHR 5157
 OutputLinesEXT 5269
+OutputLinesNV 5269
 OutputPrimitivesEXT 5270
+OutputPrimitivesNV 5270
 DerivativeGroupQuadsKHR 5289
+DerivativeGroupQuadsNV 5289
 DerivativeGroupLinearKHR 5290
+DerivativeGroupLinearNV 5290
 OutputTrianglesEXT 5298
+OutputTrianglesNV 5298
 PixelInterlockOrderedEXT 5366
 PixelInterlockUnorderedEXT 5367
 SampleInterlockOrderedEXT 5368
@@ -282,6 +324,7 @@ NumSIMDWorkitemsINTEL 5896
 SchedulerTargetFmaxMhzINTEL 5903
 MaximallyReconvergesKHR 6023
 FPFastMathDefault 6028
+OpacityMicromapIdKHR 6031
 StreamingInterfaceINTEL 6154
 RegisterMapInterfaceINTEL 6160
 NamedBarrierCountINTEL 6417
@@ -308,18 +351,27 @@ TileImageEXT 4172
 TileAttachmentQCOM 4491
 NodePayloadAMDX 5068
 CallableDataKHR 5328
+CallableDataNV 5328
 IncomingCallableDataKHR 5329
+IncomingCallableDataNV 5329
 RayPayloadKHR 5338
+RayPayloadNV 5338
 HitAttributeKHR 5339
+HitAttributeNV 5339
 IncomingRayPayloadKHR 5342
+IncomingRayPayloadNV 5342
 ShaderRecordBufferKHR 5343
+ShaderRecordBufferNV 5343
 PhysicalStorageBuffer 5349
+PhysicalStorageBufferEXT 5349
 HitObjectAttributeNV 5385
 TaskPayloadWorkgroupEXT 5402
 HitObjectAttributeEXT 5411
 CodeSectionINTEL 5605
 DeviceOnlyALTERA 5936
+DeviceOnlyINTEL 5936
 HostOnlyALTERA 5937
+HostOnlyINTEL 5937
 """)
 
 Dim = Numbers("""
@@ -482,6 +534,7 @@ LinkageType = Numbers("""
 Export 0
 Import 1
 LinkOnceODR 2
+WeakAMD 3
 """)
 
 AccessQualifier = Numbers("""
@@ -507,6 +560,7 @@ NoCapture 5
 NoWrite 6
 NoReadWrite 7
 RuntimeAlignedALTERA 5940
+RuntimeAlignedINTEL 5940
 """)
 
 Decoration = Numbers("""
@@ -580,12 +634,17 @@ PassthroughNV 5250
 ViewportRelativeNV 5252
 SecondaryViewportRelativeNV 5256
 PerPrimitiveEXT 5271
+PerPrimitiveNV 5271
 PerViewNV 5272
 PerTaskNV 5273
 PerVertexKHR 5285
+PerVertexNV 5285
 NonUniform 5300
+NonUniformEXT 5300
 RestrictPointer 5355
+RestrictPointerEXT 5355
 AliasedPointer 5356
+AliasedPointerEXT 5356
 MemberOffsetNV 5358
 HitObjectShaderRecordBufferNV 5386
 HitObjectShaderRecordBufferEXT 5389
@@ -594,6 +653,7 @@ BindlessSamplerNV 5398
 BindlessImageNV 5399
 BoundSamplerNV 5400
 BoundImageNV 5401
+CooperativeMatrixTransposeEXT 5440
 SIMTCallINTEL 5599
 ReferencedIndirectlyINTEL 5602
 ClobberINTEL 5607
@@ -604,62 +664,106 @@ VectorComputeFunctionINTEL 5626
 StackCallINTEL 5627
 GlobalVariableOffsetINTEL 5628
 CounterBuffer 5634
+HlslCounterBufferGOOGLE 5634
 UserSemantic 5635
+HlslSemanticGOOGLE 5635
 UserTypeGOOGLE 5636
 FunctionRoundingModeINTEL 5822
 FunctionDenormModeINTEL 5823
 RegisterALTERA 5825
+RegisterINTEL 5825
 MemoryALTERA 5826
+MemoryINTEL 5826
 NumbanksALTERA 5827
+NumbanksINTEL 5827
 BankwidthALTERA 5828
+BankwidthINTEL 5828
 MaxPrivateCopiesALTERA 5829
+MaxPrivateCopiesINTEL 5829
 SinglepumpALTERA 5830
+SinglepumpINTEL 5830
 DoublepumpALTERA 5831
+DoublepumpINTEL 5831
 MaxReplicatesALTERA 5832
+MaxReplicatesINTEL 5832
 SimpleDualPortALTERA 5833
+SimpleDualPortINTEL 5833
 MergeALTERA 5834
+MergeINTEL 5834
 BankBitsALTERA 5835
+BankBitsINTEL 5835
 ForcePow2DepthALTERA 5836
+ForcePow2DepthINTEL 5836
 StridesizeALTERA 5883
+StridesizeINTEL 5883
 WordsizeALTERA 5884
+WordsizeINTEL 5884
 TrueDualPortALTERA 5885
+TrueDualPortINTEL 5885
 BurstCoalesceALTERA 5899
+BurstCoalesceINTEL 5899
 CacheSizeALTERA 5900
+CacheSizeINTEL 5900
 DontStaticallyCoalesceALTERA 5901
+DontStaticallyCoalesceINTEL 5901
 PrefetchALTERA 5902
+PrefetchINTEL 5902
 StallEnableALTERA 5905
+StallEnableINTEL 5905
 FuseLoopsInFunctionALTERA 5907
+FuseLoopsInFunctionINTEL 5907
 MathOpDSPModeALTERA 5909
+MathOpDSPModeINTEL 5909
 AliasScopeINTEL 5914
 NoAliasINTEL 5915
 InitiationIntervalALTERA 5917
+InitiationIntervalINTEL 5917
 MaxConcurrencyALTERA 5918
+MaxConcurrencyINTEL 5918
 PipelineEnableALTERA 5919
+PipelineEnableINTEL 5919
 BufferLocationALTERA 5921
+BufferLocationINTEL 5921
 IOPipeStorageALTERA 5944
+IOPipeStorageINTEL 5944
 FunctionFloatingPointModeINTEL 6080
 SingleElementVectorINTEL 6085
 VectorComputeCallableFunctionINTEL 6087
 MediaBlockIOINTEL 6140
 StallFreeALTERA 6151
+StallFreeINTEL 6151
 FPMaxErrorDecorationINTEL 6170
 LatencyControlLabelALTERA 6172
+LatencyControlLabelINTEL 6172
 LatencyControlConstraintALTERA 6173
+LatencyControlConstraintINTEL 6173
 ConduitKernelArgumentALTERA 6175
+ConduitKernelArgumentINTEL 6175
 RegisterMapKernelArgumentALTERA 6176
+RegisterMapKernelArgumentINTEL 6176
 MMHostInterfaceAddressWidthALTERA 6177
+MMHostInterfaceAddressWidthINTEL 6177
 MMHostInterfaceDataWidthALTERA 6178
+MMHostInterfaceDataWidthINTEL 6178
 MMHostInterfaceLatencyALTERA 6179
+MMHostInterfaceLatencyINTEL 6179
 MMHostInterfaceReadWriteModeALTERA 6180
+MMHostInterfaceReadWriteModeINTEL 6180
 MMHostInterfaceMaxBurstALTERA 6181
+MMHostInterfaceMaxBurstINTEL 6181
 MMHostInterfaceWaitRequestALTERA 6182
+MMHostInterfaceWaitRequestINTEL 6182
 StableKernelArgumentALTERA 6183
+StableKernelArgumentINTEL 6183
 HostAccessINTEL 6188
 InitModeALTERA 6190
+InitModeINTEL 6190
 ImplementInRegisterMapALTERA 6191
+ImplementInRegisterMapINTEL 6191
 ConditionalINTEL 6247
 CacheControlLoadINTEL 6442
 CacheControlStoreINTEL 6443
+IntrinsicSAMSUNG 7040
 """)
 
 BuiltIn = Numbers("""
@@ -710,10 +814,15 @@ CoreMaxIDARM 4162
 WarpIDARM 4163
 WarpMaxIDARM 4164
 SubgroupEqMask 4416
+SubgroupEqMaskKHR 4416
 SubgroupGeMask 4417
+SubgroupGeMaskKHR 4417
 SubgroupGtMask 4418
+SubgroupGtMaskKHR 4418
 SubgroupLeMask 4419
+SubgroupLeMaskKHR 4419
 SubgroupLtMask 4420
+SubgroupLtMaskKHR 4420
 BaseVertex 4424
 BaseInstance 4425
 DrawIndex 4426
@@ -751,31 +860,48 @@ LayerPerViewNV 5279
 MeshViewCountNV 5280
 MeshViewIndicesNV 5281
 BaryCoordKHR 5286
+BaryCoordNV 5286
 BaryCoordNoPerspKHR 5287
+BaryCoordNoPerspNV 5287
 FragSizeEXT 5292
+FragmentSizeNV 5292
 FragInvocationCountEXT 5293
+InvocationsPerPixelNV 5293
 PrimitivePointIndicesEXT 5294
 PrimitiveLineIndicesEXT 5295
 PrimitiveTriangleIndicesEXT 5296
 CullPrimitiveEXT 5299
 LaunchIdKHR 5319
+LaunchIdNV 5319
 LaunchSizeKHR 5320
+LaunchSizeNV 5320
 WorldRayOriginKHR 5321
+WorldRayOriginNV 5321
 WorldRayDirectionKHR 5322
+WorldRayDirectionNV 5322
 ObjectRayOriginKHR 5323
+ObjectRayOriginNV 5323
 ObjectRayDirectionKHR 5324
+ObjectRayDirectionNV 5324
 RayTminKHR 5325
+RayTminNV 5325
 RayTmaxKHR 5326
+RayTmaxNV 5326
 InstanceCustomIndexKHR 5327
+InstanceCustomIndexNV 5327
 ObjectToWorldKHR 5330
+ObjectToWorldNV 5330
 WorldToObjectKHR 5331
+WorldToObjectNV 5331
 HitTNV 5332
 HitKindKHR 5333
+HitKindNV 5333
 CurrentRayTimeNV 5334
 HitTriangleVertexPositionsKHR 5335
 HitMicroTriangleVertexPositionsNV 5337
 HitMicroTriangleVertexBarycentricsNV 5344
 IncomingRayFlagsKHR 5351
+IncomingRayFlagsNV 5351
 RayGeometryIndexKHR 5352
 HitIsSphereNV 5359
 HitIsLSSNV 5360
@@ -800,6 +926,7 @@ Workgroup 2
 Subgroup 3
 Invocation 4
 QueueFamily 5
+QueueFamilyKHR 5
 ShaderCallKHR 6
 """)
 
@@ -809,8 +936,11 @@ InclusiveScan 1
 ExclusiveScan 2
 ClusteredReduce 3
 PartitionedReduceEXT 6
+PartitionedReduceNV 6
 PartitionedInclusiveScanEXT 7
+PartitionedInclusiveScanNV 7
 PartitionedExclusiveScanEXT 8
+PartitionedExclusiveScanNV 8
 """)
 
 KernelEnqueueFlags = Numbers("""
@@ -901,6 +1031,11 @@ GraphARM 4191
 CooperativeMatrixLayoutsARM 4201
 Float8EXT 4212
 Float8CooperativeMatrixEXT 4213
+Float6EXT 4228
+Float4EXT 4229
+Float8UnsignedE8M0EXT 4230
+MXInt8EXT 4231
+BitcastExtractEXT 4232
 FragmentShadingRateKHR 4422
 SubgroupBallotKHR 4423
 DrawParameters 4427
@@ -909,7 +1044,9 @@ WorkgroupMemoryExplicitLayout8BitAccessKHR 4429
 WorkgroupMemoryExplicitLayout16BitAccessKHR 4430
 SubgroupVoteKHR 4431
 StorageBuffer16BitAccess 4433
+StorageUniformBufferBlock16 4433
 UniformAndStorageBuffer16BitAccess 4434
+StorageUniform16 4434
 StoragePushConstant16 4435
 StorageInputOutput16 4436
 DeviceGroup 4437
@@ -937,6 +1074,9 @@ TextureBlockMatchQCOM 4486
 TileShadingQCOM 4495
 CooperativeMatrixConversionQCOM 4496
 TextureBlockMatch2QCOM 4498
+MultipleWaitQueuesQCOM 4539
+ImageGatherLinearQCOM 4543
+ImageGatherExtendedModesQCOM 4544
 Float16ImageAMD 5008
 ImageGatherBiasLodAMD 5009
 FragmentMaskAMD 5010
@@ -955,9 +1095,11 @@ AbortKHR 5120
 DescriptorHeapEXT 5128
 ConstantDataKHR 5146
 PoisonFreezeKHR 5156
+WeakLinkageAMD 5181
 SampleMaskOverrideCoverageNV 5249
 GeometryShaderPassthroughNV 5251
 ShaderViewportIndexLayerEXT 5254
+ShaderViewportIndexLayerNV 5254
 ShaderViewportMaskNV 5255
 ShaderStereoViewNV 5259
 PerViewAttributesNV 5260
@@ -966,28 +1108,48 @@ MeshShadingNV 5266
 ImageFootprintNV 5282
 MeshShadingEXT 5283
 FragmentBarycentricKHR 5284
+FragmentBarycentricNV 5284
 ComputeDerivativeGroupQuadsKHR 5288
+ComputeDerivativeGroupQuadsNV 5288
 FragmentDensityEXT 5291
+ShadingRateNV 5291
 GroupNonUniformPartitionedEXT 5297
+GroupNonUniformPartitionedNV 5297
 ShaderNonUniform 5301
+ShaderNonUniformEXT 5301
 RuntimeDescriptorArray 5302
+RuntimeDescriptorArrayEXT 5302
 InputAttachmentArrayDynamicIndexing 5303
+InputAttachmentArrayDynamicIndexingEXT 5303
 UniformTexelBufferArrayDynamicIndexing 5304
+UniformTexelBufferArrayDynamicIndexingEXT 5304
 StorageTexelBufferArrayDynamicIndexing 5305
+StorageTexelBufferArrayDynamicIndexingEXT 5305
 UniformBufferArrayNonUniformIndexing 5306
+UniformBufferArrayNonUniformIndexingEXT 5306
 SampledImageArrayNonUniformIndexing 5307
+SampledImageArrayNonUniformIndexingEXT 5307
 StorageBufferArrayNonUniformIndexing 5308
+StorageBufferArrayNonUniformIndexingEXT 5308
 StorageImageArrayNonUniformIndexing 5309
+StorageImageArrayNonUniformIndexingEXT 5309
 InputAttachmentArrayNonUniformIndexing 5310
+InputAttachmentArrayNonUniformIndexingEXT 5310
 UniformTexelBufferArrayNonUniformIndexing 5311
+UniformTexelBufferArrayNonUniformIndexingEXT 5311
 StorageTexelBufferArrayNonUniformIndexing 5312
+StorageTexelBufferArrayNonUniformIndexingEXT 5312
 RayTracingPositionFetchKHR 5336
 RayTracingNV 5340
 RayTracingMotionBlurNV 5341
 VulkanMemoryModel 5345
+VulkanMemoryModelKHR 5345
 VulkanMemoryModelDeviceScope 5346
+VulkanMemoryModelDeviceScopeKHR 5346
 PhysicalStorageBufferAddresses 5347
+PhysicalStorageBufferAddressesEXT 5347
 ComputeDerivativeGroupLinearKHR 5350
+ComputeDerivativeGroupLinearNV 5350
 RayTracingProvisionalKHR 5353
 CooperativeMatrixNV 5357
 FragmentShaderSampleInterlockEXT 5363
@@ -995,7 +1157,9 @@ FragmentShaderShadingRateInterlockEXT 5372
 ShaderSMBuiltinsNV 5373
 FragmentShaderPixelInterlockEXT 5378
 DemoteToHelperInvocation 5379
+DemoteToHelperInvocationEXT 5379
 DisplacementMicromapNV 5380
+RayTracingOpacityMicromapKHR 5381
 RayTracingOpacityMicromapEXT 5381
 ShaderInvocationReorderNV 5383
 ShaderInvocationReorderEXT 5388
@@ -1010,14 +1174,19 @@ RayTracingLinearSweptSpheresGeometryNV 5419
 PushConstantBanksNV 5423
 LongVectorEXT 5425
 Shader64BitIndexingEXT 5426
+CooperativeMatrixConversionsEXT 5429
+CooperativeMatrixReductionsEXT 5430
 CooperativeMatrixReductionsNV 5430
 CooperativeMatrixConversionsNV 5431
+CooperativeMatrixPerElementOperationsEXT 5432
 CooperativeMatrixPerElementOperationsNV 5432
 CooperativeMatrixTensorAddressingNV 5433
 CooperativeMatrixBlockLoadsNV 5434
 CooperativeVectorTrainingNV 5435
 RayTracingClusterAccelerationStructureNV 5437
+CooperativeMatrixGetCoordinateEXT 5438
 TensorAddressingNV 5439
+CooperativeMatrixDecodeVectorNV 5447
 SubgroupShuffleINTEL 5568
 SubgroupBufferBlockIOINTEL 5569
 SubgroupImageBlockIOINTEL 5570
@@ -1040,30 +1209,50 @@ SubgroupAvcMotionEstimationChromaINTEL 5698
 VariableLengthArrayINTEL 5817
 FunctionFloatControlINTEL 5821
 FPGAMemoryAttributesALTERA 5824
+FPGAMemoryAttributesINTEL 5824
 FPFastMathModeINTEL 5837
 ArbitraryPrecisionIntegersALTERA 5844
+ArbitraryPrecisionIntegersINTEL 5844
 ArbitraryPrecisionFloatingPointALTERA 5845
+ArbitraryPrecisionFloatingPointINTEL 5845
 UnstructuredLoopControlsINTEL 5886
 FPGALoopControlsALTERA 5888
+FPGALoopControlsINTEL 5888
 KernelAttributesINTEL 5892
 FPGAKernelAttributesINTEL 5897
 FPGAMemoryAccessesALTERA 5898
+FPGAMemoryAccessesINTEL 5898
 FPGAClusterAttributesALTERA 5904
+FPGAClusterAttributesINTEL 5904
 LoopFuseALTERA 5906
+LoopFuseINTEL 5906
 FPGADSPControlALTERA 5908
+FPGADSPControlINTEL 5908
 MemoryAccessAliasingINTEL 5910
 FPGAInvocationPipeliningAttributesALTERA 5916
+FPGAInvocationPipeliningAttributesINTEL 5916
 FPGABufferLocationALTERA 5920
+FPGABufferLocationINTEL 5920
 ArbitraryPrecisionFixedPointALTERA 5922
+ArbitraryPrecisionFixedPointINTEL 5922
 USMStorageClassesALTERA 5935
+USMStorageClassesINTEL 5935
 RuntimeAlignedAttributeALTERA 5939
+RuntimeAlignedAttributeINTEL 5939
 IOPipesALTERA 5943
+IOPipesINTEL 5943
 BlockingPipesALTERA 5945
+BlockingPipesINTEL 5945
 FPGARegALTERA 5948
+FPGARegINTEL 5948
 DotProductInputAll 6016
+DotProductInputAllKHR 6016
 DotProductInput4x8Bit 6017
+DotProductInput4x8BitKHR 6017
 DotProductInput4x8BitPacked 6018
+DotProductInput4x8BitPackedKHR 6018
 DotProduct 6019
+DotProductKHR 6019
 RayCullMaskKHR 6020
 CooperativeMatrixKHR 6022
 ReplicatedCompositesEXT 6024
@@ -1071,23 +1260,31 @@ BitInstructions 6025
 GroupNonUniformRotateKHR 6026
 FloatControls2 6029
 FMAKHR 6030
+RayTracingOpacityMicromapExecutionModeKHR 6032
 AtomicFloat32AddEXT 6033
 AtomicFloat64AddEXT 6034
 LongCompositesINTEL 6089
 OptNoneEXT 6094
+OptNoneINTEL 6094
 AtomicFloat16AddEXT 6095
 DebugInfoModuleINTEL 6114
 BFloat16ConversionINTEL 6115
+SplitBarrierEXT 6141
 SplitBarrierINTEL 6141
 ArithmeticFenceEXT 6144
 FPGAClusterAttributesV2ALTERA 6150
+FPGAClusterAttributesV2INTEL 6150
 FPGAKernelAttributesv2INTEL 6161
 TaskSequenceALTERA 6162
+TaskSequenceINTEL 6162
 FPMaxErrorINTEL 6169
 FPGALatencyControlALTERA 6171
+FPGALatencyControlINTEL 6171
 FPGAArgumentInterfacesALTERA 6174
+FPGAArgumentInterfacesINTEL 6174
 GlobalVariableHostAccessINTEL 6187
 GlobalVariableFPGADecorationsALTERA 6189
+GlobalVariableFPGADecorationsINTEL 6189
 SubgroupBufferPrefetchINTEL 6220
 Subgroup2DBlockIOINTEL 6228
 Subgroup2DBlockTransformINTEL 6229
@@ -1097,6 +1294,8 @@ TernaryBitwiseFunctionINTEL 6241
 UntypedVariableLengthArrayINTEL 6243
 SpecConditionalINTEL 6245
 FunctionVariantsINTEL 6246
+PredicatedIOINTEL 6257
+RoundedDivideSqrtINTEL 6265
 GroupUniformArithmeticKHR 6400
 TensorFloat32RoundingINTEL 6425
 MaskedGatherScatterINTEL 6427
@@ -1107,6 +1306,7 @@ DotProductFloat16AccFloat32VALVE 6912
 DotProductFloat16AccFloat16VALVE 6913
 DotProductBFloat16AccVALVE 6914
 DotProductFloat8AccFloat32VALVE 6915
+IntrinsicSAMSUNG 7041
 """)
 
 RayQueryIntersection = Numbers("""
@@ -1127,6 +1327,7 @@ RayQueryCandidateIntersectionAABBKHR 1
 
 PackedVectorFormat = Numbers("""
 PackedVectorFormat4x8Bit 0
+PackedVectorFormat4x8BitKHR 0
 """)
 
 CooperativeMatrixOperands = Numbers("""
@@ -1169,11 +1370,14 @@ TensorAddressingOperands = Numbers("""
 NONE 0
 TensorView 1
 DecodeFunc 2
+DecodeVectorFunc 4
 """)
 
 InitializationModeQualifier = Numbers("""
 InitOnDeviceReprogramALTERA 0
+InitOnDeviceReprogramINTEL 0
 InitOnDeviceResetALTERA 1
+InitOnDeviceResetINTEL 1
 """)
 
 LoadCacheControl = Numbers("""
@@ -1217,6 +1421,11 @@ FPEncoding = Numbers("""
 BFloat16KHR 0
 Float8E4M3EXT 4214
 Float8E5M2EXT 4215
+Float6E2M3EXT 4223
+Float6E3M2EXT 4224
+Float4E2M1EXT 4225
+Float8UnsignedE8M0EXT 4226
+MXInt8EXT 4227
 """)
 
 CooperativeVectorMatrixLayout = Numbers("""

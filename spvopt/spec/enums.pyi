@@ -14,9 +14,13 @@ class ImageOperands:
     Sample: Final = 64
     MinLod: Final = 128
     MakeTexelAvailable: Final = 256
+    MakeTexelAvailableKHR: Final = 256
     MakeTexelVisible: Final = 512
+    MakeTexelVisibleKHR: Final = 512
     NonPrivateTexel: Final = 1024
+    NonPrivateTexelKHR: Final = 1024
     VolatileTexel: Final = 2048
+    VolatileTexelKHR: Final = 2048
     SignExtend: Final = 4096
     ZeroExtend: Final = 8192
     Nontemporal: Final = 16384
@@ -30,7 +34,9 @@ class FPFastMathMode:
     AllowRecip: Final = 8
     Fast: Final = 16
     AllowContract: Final = 65536
+    AllowContractFastINTEL: Final = 65536
     AllowReassoc: Final = 131072
+    AllowReassocINTEL: Final = 131072
     AllowTransform: Final = 262144
 
 class SelectionControl:
@@ -50,15 +56,26 @@ class LoopControl:
     PeelCount: Final = 128
     PartialCount: Final = 256
     InitiationIntervalALTERA: Final = 65536
+    InitiationIntervalINTEL: Final = 65536
     MaxConcurrencyALTERA: Final = 131072
+    MaxConcurrencyINTEL: Final = 131072
     DependencyArrayALTERA: Final = 262144
+    DependencyArrayINTEL: Final = 262144
     PipelineEnableALTERA: Final = 524288
+    PipelineEnableINTEL: Final = 524288
     LoopCoalesceALTERA: Final = 1048576
+    LoopCoalesceINTEL: Final = 1048576
     MaxInterleavingALTERA: Final = 2097152
+    MaxInterleavingINTEL: Final = 2097152
     SpeculatedIterationsALTERA: Final = 4194304
+    SpeculatedIterationsINTEL: Final = 4194304
     NoFusionALTERA: Final = 8388608
+    NoFusionINTEL: Final = 8388608
     LoopCountALTERA: Final = 16777216
+    LoopCountINTEL: Final = 16777216
     MaxReinvocationDelayALTERA: Final = 33554432
+    MaxReinvocationDelayINTEL: Final = 33554432
+    MultipleWaitQueuesQCOM: Final = 268435456
 
 class FunctionControl:
     NONE: Final = 0
@@ -67,9 +84,11 @@ class FunctionControl:
     Pure: Final = 4
     Const: Final = 8
     OptNoneEXT: Final = 65536
+    OptNoneINTEL: Final = 65536
 
 class MemorySemantics:
     Relaxed: Final = 0
+    NONE: Final = 0
     Acquire: Final = 2
     Release: Final = 4
     AcquireRelease: Final = 8
@@ -81,8 +100,11 @@ class MemorySemantics:
     AtomicCounterMemory: Final = 1024
     ImageMemory: Final = 2048
     OutputMemory: Final = 4096
+    OutputMemoryKHR: Final = 4096
     MakeAvailable: Final = 8192
+    MakeAvailableKHR: Final = 8192
     MakeVisible: Final = 16384
+    MakeVisibleKHR: Final = 16384
     Volatile: Final = 32768
 
 class MemoryAccess:
@@ -91,8 +113,11 @@ class MemoryAccess:
     Aligned: Final = 2
     Nontemporal: Final = 4
     MakePointerAvailable: Final = 8
+    MakePointerAvailableKHR: Final = 8
     MakePointerVisible: Final = 16
+    MakePointerVisibleKHR: Final = 16
     NonPrivatePointer: Final = 32
+    NonPrivatePointerKHR: Final = 32
     AliasScopeINTELMask: Final = 65536
     NoAliasINTELMask: Final = 131072
 
@@ -111,7 +136,9 @@ class RayFlags:
     CullOpaqueKHR: Final = 64
     CullNoOpaqueKHR: Final = 128
     SkipTrianglesKHR: Final = 256
+    SkipBuiltinPrimitivesNV: Final = 256
     SkipAABBsKHR: Final = 512
+    ForceOpacityMicromap2StateKHR: Final = 1024
     ForceOpacityMicromap2StateEXT: Final = 1024
 
 class FragmentShadingRate:
@@ -140,6 +167,8 @@ class SourceLanguage:
     Slang: Final = 11
     Zig: Final = 12
     Rust: Final = 13
+    Pred: Final = 14
+    ApilaJai: Final = 15
 
 class ExecutionModel:
     Vertex: Final = 0
@@ -152,11 +181,17 @@ class ExecutionModel:
     TaskNV: Final = 5267
     MeshNV: Final = 5268
     RayGenerationKHR: Final = 5313
+    RayGenerationNV: Final = 5313
     IntersectionKHR: Final = 5314
+    IntersectionNV: Final = 5314
     AnyHitKHR: Final = 5315
+    AnyHitNV: Final = 5315
     ClosestHitKHR: Final = 5316
+    ClosestHitNV: Final = 5316
     MissKHR: Final = 5317
+    MissNV: Final = 5317
     CallableKHR: Final = 5318
+    CallableNV: Final = 5318
     TaskEXT: Final = 5364
     MeshEXT: Final = 5365
 
@@ -165,12 +200,14 @@ class AddressingModel:
     Physical32: Final = 1
     Physical64: Final = 2
     PhysicalStorageBuffer64: Final = 5348
+    PhysicalStorageBuffer64EXT: Final = 5348
 
 class MemoryModel:
     Simple: Final = 0
     GLSL450: Final = 1
     OpenCL: Final = 2
     Vulkan: Final = 3
+    VulkanKHR: Final = 3
 
 class ExecutionMode:
     Invocations: Final = 0
@@ -242,10 +279,15 @@ class ExecutionMode:
     SharesInputWithAMDX: Final = 5102
     ArithmeticPoisonKHR: Final = 5157
     OutputLinesEXT: Final = 5269
+    OutputLinesNV: Final = 5269
     OutputPrimitivesEXT: Final = 5270
+    OutputPrimitivesNV: Final = 5270
     DerivativeGroupQuadsKHR: Final = 5289
+    DerivativeGroupQuadsNV: Final = 5289
     DerivativeGroupLinearKHR: Final = 5290
+    DerivativeGroupLinearNV: Final = 5290
     OutputTrianglesEXT: Final = 5298
+    OutputTrianglesNV: Final = 5298
     PixelInterlockOrderedEXT: Final = 5366
     PixelInterlockUnorderedEXT: Final = 5367
     SampleInterlockOrderedEXT: Final = 5368
@@ -265,6 +307,7 @@ class ExecutionMode:
     SchedulerTargetFmaxMhzINTEL: Final = 5903
     MaximallyReconvergesKHR: Final = 6023
     FPFastMathDefault: Final = 6028
+    OpacityMicromapIdKHR: Final = 6031
     StreamingInterfaceINTEL: Final = 6154
     RegisterMapInterfaceINTEL: Final = 6160
     NamedBarrierCountINTEL: Final = 6417
@@ -290,18 +333,27 @@ class StorageClass:
     TileAttachmentQCOM: Final = 4491
     NodePayloadAMDX: Final = 5068
     CallableDataKHR: Final = 5328
+    CallableDataNV: Final = 5328
     IncomingCallableDataKHR: Final = 5329
+    IncomingCallableDataNV: Final = 5329
     RayPayloadKHR: Final = 5338
+    RayPayloadNV: Final = 5338
     HitAttributeKHR: Final = 5339
+    HitAttributeNV: Final = 5339
     IncomingRayPayloadKHR: Final = 5342
+    IncomingRayPayloadNV: Final = 5342
     ShaderRecordBufferKHR: Final = 5343
+    ShaderRecordBufferNV: Final = 5343
     PhysicalStorageBuffer: Final = 5349
+    PhysicalStorageBufferEXT: Final = 5349
     HitObjectAttributeNV: Final = 5385
     TaskPayloadWorkgroupEXT: Final = 5402
     HitObjectAttributeEXT: Final = 5411
     CodeSectionINTEL: Final = 5605
     DeviceOnlyALTERA: Final = 5936
+    DeviceOnlyINTEL: Final = 5936
     HostOnlyALTERA: Final = 5937
+    HostOnlyINTEL: Final = 5937
 
 class Dim:
     Dim1D: Final = 0
@@ -452,6 +504,7 @@ class LinkageType:
     Export: Final = 0
     Import: Final = 1
     LinkOnceODR: Final = 2
+    WeakAMD: Final = 3
 
 class AccessQualifier:
     ReadOnly: Final = 0
@@ -474,6 +527,7 @@ class FunctionParameterAttribute:
     NoWrite: Final = 6
     NoReadWrite: Final = 7
     RuntimeAlignedALTERA: Final = 5940
+    RuntimeAlignedINTEL: Final = 5940
 
 class Decoration:
     RelaxedPrecision: Final = 0
@@ -546,12 +600,17 @@ class Decoration:
     ViewportRelativeNV: Final = 5252
     SecondaryViewportRelativeNV: Final = 5256
     PerPrimitiveEXT: Final = 5271
+    PerPrimitiveNV: Final = 5271
     PerViewNV: Final = 5272
     PerTaskNV: Final = 5273
     PerVertexKHR: Final = 5285
+    PerVertexNV: Final = 5285
     NonUniform: Final = 5300
+    NonUniformEXT: Final = 5300
     RestrictPointer: Final = 5355
+    RestrictPointerEXT: Final = 5355
     AliasedPointer: Final = 5356
+    AliasedPointerEXT: Final = 5356
     MemberOffsetNV: Final = 5358
     HitObjectShaderRecordBufferNV: Final = 5386
     HitObjectShaderRecordBufferEXT: Final = 5389
@@ -560,6 +619,7 @@ class Decoration:
     BindlessImageNV: Final = 5399
     BoundSamplerNV: Final = 5400
     BoundImageNV: Final = 5401
+    CooperativeMatrixTransposeEXT: Final = 5440
     SIMTCallINTEL: Final = 5599
     ReferencedIndirectlyINTEL: Final = 5602
     ClobberINTEL: Final = 5607
@@ -570,62 +630,106 @@ class Decoration:
     StackCallINTEL: Final = 5627
     GlobalVariableOffsetINTEL: Final = 5628
     CounterBuffer: Final = 5634
+    HlslCounterBufferGOOGLE: Final = 5634
     UserSemantic: Final = 5635
+    HlslSemanticGOOGLE: Final = 5635
     UserTypeGOOGLE: Final = 5636
     FunctionRoundingModeINTEL: Final = 5822
     FunctionDenormModeINTEL: Final = 5823
     RegisterALTERA: Final = 5825
+    RegisterINTEL: Final = 5825
     MemoryALTERA: Final = 5826
+    MemoryINTEL: Final = 5826
     NumbanksALTERA: Final = 5827
+    NumbanksINTEL: Final = 5827
     BankwidthALTERA: Final = 5828
+    BankwidthINTEL: Final = 5828
     MaxPrivateCopiesALTERA: Final = 5829
+    MaxPrivateCopiesINTEL: Final = 5829
     SinglepumpALTERA: Final = 5830
+    SinglepumpINTEL: Final = 5830
     DoublepumpALTERA: Final = 5831
+    DoublepumpINTEL: Final = 5831
     MaxReplicatesALTERA: Final = 5832
+    MaxReplicatesINTEL: Final = 5832
     SimpleDualPortALTERA: Final = 5833
+    SimpleDualPortINTEL: Final = 5833
     MergeALTERA: Final = 5834
+    MergeINTEL: Final = 5834
     BankBitsALTERA: Final = 5835
+    BankBitsINTEL: Final = 5835
     ForcePow2DepthALTERA: Final = 5836
+    ForcePow2DepthINTEL: Final = 5836
     StridesizeALTERA: Final = 5883
+    StridesizeINTEL: Final = 5883
     WordsizeALTERA: Final = 5884
+    WordsizeINTEL: Final = 5884
     TrueDualPortALTERA: Final = 5885
+    TrueDualPortINTEL: Final = 5885
     BurstCoalesceALTERA: Final = 5899
+    BurstCoalesceINTEL: Final = 5899
     CacheSizeALTERA: Final = 5900
+    CacheSizeINTEL: Final = 5900
     DontStaticallyCoalesceALTERA: Final = 5901
+    DontStaticallyCoalesceINTEL: Final = 5901
     PrefetchALTERA: Final = 5902
+    PrefetchINTEL: Final = 5902
     StallEnableALTERA: Final = 5905
+    StallEnableINTEL: Final = 5905
     FuseLoopsInFunctionALTERA: Final = 5907
+    FuseLoopsInFunctionINTEL: Final = 5907
     MathOpDSPModeALTERA: Final = 5909
+    MathOpDSPModeINTEL: Final = 5909
     AliasScopeINTEL: Final = 5914
     NoAliasINTEL: Final = 5915
     InitiationIntervalALTERA: Final = 5917
+    InitiationIntervalINTEL: Final = 5917
     MaxConcurrencyALTERA: Final = 5918
+    MaxConcurrencyINTEL: Final = 5918
     PipelineEnableALTERA: Final = 5919
+    PipelineEnableINTEL: Final = 5919
     BufferLocationALTERA: Final = 5921
+    BufferLocationINTEL: Final = 5921
     IOPipeStorageALTERA: Final = 5944
+    IOPipeStorageINTEL: Final = 5944
     FunctionFloatingPointModeINTEL: Final = 6080
     SingleElementVectorINTEL: Final = 6085
     VectorComputeCallableFunctionINTEL: Final = 6087
     MediaBlockIOINTEL: Final = 6140
     StallFreeALTERA: Final = 6151
+    StallFreeINTEL: Final = 6151
     FPMaxErrorDecorationINTEL: Final = 6170
     LatencyControlLabelALTERA: Final = 6172
+    LatencyControlLabelINTEL: Final = 6172
     LatencyControlConstraintALTERA: Final = 6173
+    LatencyControlConstraintINTEL: Final = 6173
     ConduitKernelArgumentALTERA: Final = 6175
+    ConduitKernelArgumentINTEL: Final = 6175
     RegisterMapKernelArgumentALTERA: Final = 6176
+    RegisterMapKernelArgumentINTEL: Final = 6176
     MMHostInterfaceAddressWidthALTERA: Final = 6177
+    MMHostInterfaceAddressWidthINTEL: Final = 6177
     MMHostInterfaceDataWidthALTERA: Final = 6178
+    MMHostInterfaceDataWidthINTEL: Final = 6178
     MMHostInterfaceLatencyALTERA: Final = 6179
+    MMHostInterfaceLatencyINTEL: Final = 6179
     MMHostInterfaceReadWriteModeALTERA: Final = 6180
+    MMHostInterfaceReadWriteModeINTEL: Final = 6180
     MMHostInterfaceMaxBurstALTERA: Final = 6181
+    MMHostInterfaceMaxBurstINTEL: Final = 6181
     MMHostInterfaceWaitRequestALTERA: Final = 6182
+    MMHostInterfaceWaitRequestINTEL: Final = 6182
     StableKernelArgumentALTERA: Final = 6183
+    StableKernelArgumentINTEL: Final = 6183
     HostAccessINTEL: Final = 6188
     InitModeALTERA: Final = 6190
+    InitModeINTEL: Final = 6190
     ImplementInRegisterMapALTERA: Final = 6191
+    ImplementInRegisterMapINTEL: Final = 6191
     ConditionalINTEL: Final = 6247
     CacheControlLoadINTEL: Final = 6442
     CacheControlStoreINTEL: Final = 6443
+    IntrinsicSAMSUNG: Final = 7040
 
 class BuiltIn:
     Position: Final = 0
@@ -675,10 +779,15 @@ class BuiltIn:
     WarpIDARM: Final = 4163
     WarpMaxIDARM: Final = 4164
     SubgroupEqMask: Final = 4416
+    SubgroupEqMaskKHR: Final = 4416
     SubgroupGeMask: Final = 4417
+    SubgroupGeMaskKHR: Final = 4417
     SubgroupGtMask: Final = 4418
+    SubgroupGtMaskKHR: Final = 4418
     SubgroupLeMask: Final = 4419
+    SubgroupLeMaskKHR: Final = 4419
     SubgroupLtMask: Final = 4420
+    SubgroupLtMaskKHR: Final = 4420
     BaseVertex: Final = 4424
     BaseInstance: Final = 4425
     DrawIndex: Final = 4426
@@ -716,31 +825,48 @@ class BuiltIn:
     MeshViewCountNV: Final = 5280
     MeshViewIndicesNV: Final = 5281
     BaryCoordKHR: Final = 5286
+    BaryCoordNV: Final = 5286
     BaryCoordNoPerspKHR: Final = 5287
+    BaryCoordNoPerspNV: Final = 5287
     FragSizeEXT: Final = 5292
+    FragmentSizeNV: Final = 5292
     FragInvocationCountEXT: Final = 5293
+    InvocationsPerPixelNV: Final = 5293
     PrimitivePointIndicesEXT: Final = 5294
     PrimitiveLineIndicesEXT: Final = 5295
     PrimitiveTriangleIndicesEXT: Final = 5296
     CullPrimitiveEXT: Final = 5299
     LaunchIdKHR: Final = 5319
+    LaunchIdNV: Final = 5319
     LaunchSizeKHR: Final = 5320
+    LaunchSizeNV: Final = 5320
     WorldRayOriginKHR: Final = 5321
+    WorldRayOriginNV: Final = 5321
     WorldRayDirectionKHR: Final = 5322
+    WorldRayDirectionNV: Final = 5322
     ObjectRayOriginKHR: Final = 5323
+    ObjectRayOriginNV: Final = 5323
     ObjectRayDirectionKHR: Final = 5324
+    ObjectRayDirectionNV: Final = 5324
     RayTminKHR: Final = 5325
+    RayTminNV: Final = 5325
     RayTmaxKHR: Final = 5326
+    RayTmaxNV: Final = 5326
     InstanceCustomIndexKHR: Final = 5327
+    InstanceCustomIndexNV: Final = 5327
     ObjectToWorldKHR: Final = 5330
+    ObjectToWorldNV: Final = 5330
     WorldToObjectKHR: Final = 5331
+    WorldToObjectNV: Final = 5331
     HitTNV: Final = 5332
     HitKindKHR: Final = 5333
+    HitKindNV: Final = 5333
     CurrentRayTimeNV: Final = 5334
     HitTriangleVertexPositionsKHR: Final = 5335
     HitMicroTriangleVertexPositionsNV: Final = 5337
     HitMicroTriangleVertexBarycentricsNV: Final = 5344
     IncomingRayFlagsKHR: Final = 5351
+    IncomingRayFlagsNV: Final = 5351
     RayGeometryIndexKHR: Final = 5352
     HitIsSphereNV: Final = 5359
     HitIsLSSNV: Final = 5360
@@ -764,6 +890,7 @@ class Scope:
     Subgroup: Final = 3
     Invocation: Final = 4
     QueueFamily: Final = 5
+    QueueFamilyKHR: Final = 5
     ShaderCallKHR: Final = 6
 
 class GroupOperation:
@@ -772,8 +899,11 @@ class GroupOperation:
     ExclusiveScan: Final = 2
     ClusteredReduce: Final = 3
     PartitionedReduceEXT: Final = 6
+    PartitionedReduceNV: Final = 6
     PartitionedInclusiveScanEXT: Final = 7
+    PartitionedInclusiveScanNV: Final = 7
     PartitionedExclusiveScanEXT: Final = 8
+    PartitionedExclusiveScanNV: Final = 8
 
 class KernelEnqueueFlags:
     NoWait: Final = 0
@@ -862,6 +992,11 @@ class Capability:
     CooperativeMatrixLayoutsARM: Final = 4201
     Float8EXT: Final = 4212
     Float8CooperativeMatrixEXT: Final = 4213
+    Float6EXT: Final = 4228
+    Float4EXT: Final = 4229
+    Float8UnsignedE8M0EXT: Final = 4230
+    MXInt8EXT: Final = 4231
+    BitcastExtractEXT: Final = 4232
     FragmentShadingRateKHR: Final = 4422
     SubgroupBallotKHR: Final = 4423
     DrawParameters: Final = 4427
@@ -870,7 +1005,9 @@ class Capability:
     WorkgroupMemoryExplicitLayout16BitAccessKHR: Final = 4430
     SubgroupVoteKHR: Final = 4431
     StorageBuffer16BitAccess: Final = 4433
+    StorageUniformBufferBlock16: Final = 4433
     UniformAndStorageBuffer16BitAccess: Final = 4434
+    StorageUniform16: Final = 4434
     StoragePushConstant16: Final = 4435
     StorageInputOutput16: Final = 4436
     DeviceGroup: Final = 4437
@@ -898,6 +1035,9 @@ class Capability:
     TileShadingQCOM: Final = 4495
     CooperativeMatrixConversionQCOM: Final = 4496
     TextureBlockMatch2QCOM: Final = 4498
+    MultipleWaitQueuesQCOM: Final = 4539
+    ImageGatherLinearQCOM: Final = 4543
+    ImageGatherExtendedModesQCOM: Final = 4544
     Float16ImageAMD: Final = 5008
     ImageGatherBiasLodAMD: Final = 5009
     FragmentMaskAMD: Final = 5010
@@ -916,9 +1056,11 @@ class Capability:
     DescriptorHeapEXT: Final = 5128
     ConstantDataKHR: Final = 5146
     PoisonFreezeKHR: Final = 5156
+    WeakLinkageAMD: Final = 5181
     SampleMaskOverrideCoverageNV: Final = 5249
     GeometryShaderPassthroughNV: Final = 5251
     ShaderViewportIndexLayerEXT: Final = 5254
+    ShaderViewportIndexLayerNV: Final = 5254
     ShaderViewportMaskNV: Final = 5255
     ShaderStereoViewNV: Final = 5259
     PerViewAttributesNV: Final = 5260
@@ -927,28 +1069,48 @@ class Capability:
     ImageFootprintNV: Final = 5282
     MeshShadingEXT: Final = 5283
     FragmentBarycentricKHR: Final = 5284
+    FragmentBarycentricNV: Final = 5284
     ComputeDerivativeGroupQuadsKHR: Final = 5288
+    ComputeDerivativeGroupQuadsNV: Final = 5288
     FragmentDensityEXT: Final = 5291
+    ShadingRateNV: Final = 5291
     GroupNonUniformPartitionedEXT: Final = 5297
+    GroupNonUniformPartitionedNV: Final = 5297
     ShaderNonUniform: Final = 5301
+    ShaderNonUniformEXT: Final = 5301
     RuntimeDescriptorArray: Final = 5302
+    RuntimeDescriptorArrayEXT: Final = 5302
     InputAttachmentArrayDynamicIndexing: Final = 5303
+    InputAttachmentArrayDynamicIndexingEXT: Final = 5303
     UniformTexelBufferArrayDynamicIndexing: Final = 5304
+    UniformTexelBufferArrayDynamicIndexingEXT: Final = 5304
     StorageTexelBufferArrayDynamicIndexing: Final = 5305
+    StorageTexelBufferArrayDynamicIndexingEXT: Final = 5305
     UniformBufferArrayNonUniformIndexing: Final = 5306
+    UniformBufferArrayNonUniformIndexingEXT: Final = 5306
     SampledImageArrayNonUniformIndexing: Final = 5307
+    SampledImageArrayNonUniformIndexingEXT: Final = 5307
     StorageBufferArrayNonUniformIndexing: Final = 5308
+    StorageBufferArrayNonUniformIndexingEXT: Final = 5308
     StorageImageArrayNonUniformIndexing: Final = 5309
+    StorageImageArrayNonUniformIndexingEXT: Final = 5309
     InputAttachmentArrayNonUniformIndexing: Final = 5310
+    InputAttachmentArrayNonUniformIndexingEXT: Final = 5310
     UniformTexelBufferArrayNonUniformIndexing: Final = 5311
+    UniformTexelBufferArrayNonUniformIndexingEXT: Final = 5311
     StorageTexelBufferArrayNonUniformIndexing: Final = 5312
+    StorageTexelBufferArrayNonUniformIndexingEXT: Final = 5312
     RayTracingPositionFetchKHR: Final = 5336
     RayTracingNV: Final = 5340
     RayTracingMotionBlurNV: Final = 5341
     VulkanMemoryModel: Final = 5345
+    VulkanMemoryModelKHR: Final = 5345
     VulkanMemoryModelDeviceScope: Final = 5346
+    VulkanMemoryModelDeviceScopeKHR: Final = 5346
     PhysicalStorageBufferAddresses: Final = 5347
+    PhysicalStorageBufferAddressesEXT: Final = 5347
     ComputeDerivativeGroupLinearKHR: Final = 5350
+    ComputeDerivativeGroupLinearNV: Final = 5350
     RayTracingProvisionalKHR: Final = 5353
     CooperativeMatrixNV: Final = 5357
     FragmentShaderSampleInterlockEXT: Final = 5363
@@ -956,7 +1118,9 @@ class Capability:
     ShaderSMBuiltinsNV: Final = 5373
     FragmentShaderPixelInterlockEXT: Final = 5378
     DemoteToHelperInvocation: Final = 5379
+    DemoteToHelperInvocationEXT: Final = 5379
     DisplacementMicromapNV: Final = 5380
+    RayTracingOpacityMicromapKHR: Final = 5381
     RayTracingOpacityMicromapEXT: Final = 5381
     ShaderInvocationReorderNV: Final = 5383
     ShaderInvocationReorderEXT: Final = 5388
@@ -971,14 +1135,19 @@ class Capability:
     PushConstantBanksNV: Final = 5423
     LongVectorEXT: Final = 5425
     Shader64BitIndexingEXT: Final = 5426
+    CooperativeMatrixConversionsEXT: Final = 5429
+    CooperativeMatrixReductionsEXT: Final = 5430
     CooperativeMatrixReductionsNV: Final = 5430
     CooperativeMatrixConversionsNV: Final = 5431
+    CooperativeMatrixPerElementOperationsEXT: Final = 5432
     CooperativeMatrixPerElementOperationsNV: Final = 5432
     CooperativeMatrixTensorAddressingNV: Final = 5433
     CooperativeMatrixBlockLoadsNV: Final = 5434
     CooperativeVectorTrainingNV: Final = 5435
     RayTracingClusterAccelerationStructureNV: Final = 5437
+    CooperativeMatrixGetCoordinateEXT: Final = 5438
     TensorAddressingNV: Final = 5439
+    CooperativeMatrixDecodeVectorNV: Final = 5447
     SubgroupShuffleINTEL: Final = 5568
     SubgroupBufferBlockIOINTEL: Final = 5569
     SubgroupImageBlockIOINTEL: Final = 5570
@@ -1001,30 +1170,50 @@ class Capability:
     VariableLengthArrayINTEL: Final = 5817
     FunctionFloatControlINTEL: Final = 5821
     FPGAMemoryAttributesALTERA: Final = 5824
+    FPGAMemoryAttributesINTEL: Final = 5824
     FPFastMathModeINTEL: Final = 5837
     ArbitraryPrecisionIntegersALTERA: Final = 5844
+    ArbitraryPrecisionIntegersINTEL: Final = 5844
     ArbitraryPrecisionFloatingPointALTERA: Final = 5845
+    ArbitraryPrecisionFloatingPointINTEL: Final = 5845
     UnstructuredLoopControlsINTEL: Final = 5886
     FPGALoopControlsALTERA: Final = 5888
+    FPGALoopControlsINTEL: Final = 5888
     KernelAttributesINTEL: Final = 5892
     FPGAKernelAttributesINTEL: Final = 5897
     FPGAMemoryAccessesALTERA: Final = 5898
+    FPGAMemoryAccessesINTEL: Final = 5898
     FPGAClusterAttributesALTERA: Final = 5904
+    FPGAClusterAttributesINTEL: Final = 5904
     LoopFuseALTERA: Final = 5906
+    LoopFuseINTEL: Final = 5906
     FPGADSPControlALTERA: Final = 5908
+    FPGADSPControlINTEL: Final = 5908
     MemoryAccessAliasingINTEL: Final = 5910
     FPGAInvocationPipeliningAttributesALTERA: Final = 5916
+    FPGAInvocationPipeliningAttributesINTEL: Final = 5916
     FPGABufferLocationALTERA: Final = 5920
+    FPGABufferLocationINTEL: Final = 5920
     ArbitraryPrecisionFixedPointALTERA: Final = 5922
+    ArbitraryPrecisionFixedPointINTEL: Final = 5922
     USMStorageClassesALTERA: Final = 5935
+    USMStorageClassesINTEL: Final = 5935
     RuntimeAlignedAttributeALTERA: Final = 5939
+    RuntimeAlignedAttributeINTEL: Final = 5939
     IOPipesALTERA: Final = 5943
+    IOPipesINTEL: Final = 5943
     BlockingPipesALTERA: Final = 5945
+    BlockingPipesINTEL: Final = 5945
     FPGARegALTERA: Final = 5948
+    FPGARegINTEL: Final = 5948
     DotProductInputAll: Final = 6016
+    DotProductInputAllKHR: Final = 6016
     DotProductInput4x8Bit: Final = 6017
+    DotProductInput4x8BitKHR: Final = 6017
     DotProductInput4x8BitPacked: Final = 6018
+    DotProductInput4x8BitPackedKHR: Final = 6018
     DotProduct: Final = 6019
+    DotProductKHR: Final = 6019
     RayCullMaskKHR: Final = 6020
     CooperativeMatrixKHR: Final = 6022
     ReplicatedCompositesEXT: Final = 6024
@@ -1032,23 +1221,31 @@ class Capability:
     GroupNonUniformRotateKHR: Final = 6026
     FloatControls2: Final = 6029
     FMAKHR: Final = 6030
+    RayTracingOpacityMicromapExecutionModeKHR: Final = 6032
     AtomicFloat32AddEXT: Final = 6033
     AtomicFloat64AddEXT: Final = 6034
     LongCompositesINTEL: Final = 6089
     OptNoneEXT: Final = 6094
+    OptNoneINTEL: Final = 6094
     AtomicFloat16AddEXT: Final = 6095
     DebugInfoModuleINTEL: Final = 6114
     BFloat16ConversionINTEL: Final = 6115
+    SplitBarrierEXT: Final = 6141
     SplitBarrierINTEL: Final = 6141
     ArithmeticFenceEXT: Final = 6144
     FPGAClusterAttributesV2ALTERA: Final = 6150
+    FPGAClusterAttributesV2INTEL: Final = 6150
     FPGAKernelAttributesv2INTEL: Final = 6161
     TaskSequenceALTERA: Final = 6162
+    TaskSequenceINTEL: Final = 6162
     FPMaxErrorINTEL: Final = 6169
     FPGALatencyControlALTERA: Final = 6171
+    FPGALatencyControlINTEL: Final = 6171
     FPGAArgumentInterfacesALTERA: Final = 6174
+    FPGAArgumentInterfacesINTEL: Final = 6174
     GlobalVariableHostAccessINTEL: Final = 6187
     GlobalVariableFPGADecorationsALTERA: Final = 6189
+    GlobalVariableFPGADecorationsINTEL: Final = 6189
     SubgroupBufferPrefetchINTEL: Final = 6220
     Subgroup2DBlockIOINTEL: Final = 6228
     Subgroup2DBlockTransformINTEL: Final = 6229
@@ -1058,6 +1255,8 @@ class Capability:
     UntypedVariableLengthArrayINTEL: Final = 6243
     SpecConditionalINTEL: Final = 6245
     FunctionVariantsINTEL: Final = 6246
+    PredicatedIOINTEL: Final = 6257
+    RoundedDivideSqrtINTEL: Final = 6265
     GroupUniformArithmeticKHR: Final = 6400
     TensorFloat32RoundingINTEL: Final = 6425
     MaskedGatherScatterINTEL: Final = 6427
@@ -1068,6 +1267,7 @@ class Capability:
     DotProductFloat16AccFloat16VALVE: Final = 6913
     DotProductBFloat16AccVALVE: Final = 6914
     DotProductFloat8AccFloat32VALVE: Final = 6915
+    IntrinsicSAMSUNG: Final = 7041
 
 class RayQueryIntersection:
     RayQueryCandidateIntersectionKHR: Final = 0
@@ -1084,6 +1284,7 @@ class RayQueryCandidateIntersectionType:
 
 class PackedVectorFormat:
     PackedVectorFormat4x8Bit: Final = 0
+    PackedVectorFormat4x8BitKHR: Final = 0
 
 class CooperativeMatrixOperands:
     NoneKHR: Final = 0
@@ -1120,10 +1321,13 @@ class TensorAddressingOperands:
     NONE: Final = 0
     TensorView: Final = 1
     DecodeFunc: Final = 2
+    DecodeVectorFunc: Final = 4
 
 class InitializationModeQualifier:
     InitOnDeviceReprogramALTERA: Final = 0
+    InitOnDeviceReprogramINTEL: Final = 0
     InitOnDeviceResetALTERA: Final = 1
+    InitOnDeviceResetINTEL: Final = 1
 
 class LoadCacheControl:
     UncachedINTEL: Final = 0
@@ -1162,6 +1366,11 @@ class FPEncoding:
     BFloat16KHR: Final = 0
     Float8E4M3EXT: Final = 4214
     Float8E5M2EXT: Final = 4215
+    Float6E2M3EXT: Final = 4223
+    Float6E3M2EXT: Final = 4224
+    Float4E2M1EXT: Final = 4225
+    Float8UnsignedE8M0EXT: Final = 4226
+    MXInt8EXT: Final = 4227
 
 class CooperativeVectorMatrixLayout:
     RowMajorNV: Final = 0

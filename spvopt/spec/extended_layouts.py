@@ -580,6 +580,14 @@ SETS: Final[dict[str, dict[int, tuple[str, str]]]] = {
         64: ('CAST', 'IdRef'),
         65: ('RESCALE', 'IdRef IdRef IdRef IdRef IdRef IdRef IdRef IdRef IdRef IdRef'),
     },
+    'Arm.ExperimentalMLOperations.': {
+        0: ('CALL', 'LiteralInteger IdRef*'),
+    },
+    'NonSemantic.Graph.DebugInfo.': {
+        1: ('DebugGraph', 'IdRef IdRef IdRef*'),
+        2: ('DebugOperation', 'IdRef IdRef IdRef*'),
+        3: ('DebugTensor', 'IdRef IdRef IdRef*'),
+    },
 }
 
 MASKS: Final[tuple[str, ...]] = ('DebugInfo/DebugInfoFlags', 'NonSemantic.ClspvReflection./KernelPropertyFlags', 'NonSemantic.Shader.DebugInfo./DebugInfoFlags', 'NonSemantic.Shader.DebugInfo./BuildIdentifierFlags', 'NonSemantic.Shader.DebugInfo.100/DebugInfoFlags', 'NonSemantic.Shader.DebugInfo.100/BuildIdentifierFlags', 'OpenCL.DebugInfo.100/DebugInfoFlags')

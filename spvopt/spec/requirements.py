@@ -199,6 +199,7 @@ OPCODE_NEEDS: Final[RequirementTable] = RequirementTable("""
 4185:4191||0|0
 4186:4191||0|0
 4190:4191||0|0
+4195:4232||0|0
 4416:1|SPV_KHR_terminate_invocation|10600|0
 4417:4473||0|0
 4418:4473||0|0
@@ -256,6 +257,7 @@ OPCODE_NEEDS: Final[RequirementTable] = RequirementTable("""
 4540:4496||0|0
 4541:4496||0|0
 4542:4496||0|0
+4545:4543 4544||0|0
 5000:18|SPV_AMD_shader_ballot|0|0
 5001:18|SPV_AMD_shader_ballot|0|0
 5002:18|SPV_AMD_shader_ballot|0|0
@@ -326,7 +328,7 @@ OPCODE_NEEDS: Final[RequirementTable] = RequirementTable("""
 5290:5435||0|0
 5291:5435||0|0
 5292:5394||0|0
-5293:5431||0|0
+5293:5429 5431||0|0
 5294:5283||0|0
 5295:5283||0|0
 5296:5297||0|0
@@ -387,6 +389,7 @@ OPCODE_NEEDS: Final[RequirementTable] = RequirementTable("""
 5360:5357|SPV_NV_cooperative_matrix|0|0
 5361:5357|SPV_NV_cooperative_matrix|0|0
 5362:5357|SPV_NV_cooperative_matrix|0|0
+5363:5438||0|0
 5364:5363 5378 5372|SPV_EXT_fragment_shader_interlock|0|0
 5365:5363 5378 5372|SPV_EXT_fragment_shader_interlock|0|0
 5366:5430||0|0
@@ -695,6 +698,8 @@ OPCODE_NEEDS: Final[RequirementTable] = RequirementTable("""
 6252:6246||0|0
 6253:6246||0|0
 6254:6245||0|0
+6258:6257||0|0
+6259:6257||0|0
 6401:6400||0|0
 6402:6400||0|0
 6403:6400||0|0
@@ -928,6 +933,7 @@ ENUMERANT_NEEDS: Final[dict[str, RequirementTable]] = {
 5903:5897||0|0
 6023:1|SPV_KHR_maximal_reconvergence|0|0
 6028:6029||0|0
+6031:6032||0|0
 6154:5897||0|0
 6160:6161||0|0
 6417:5617||0|0
@@ -1049,6 +1055,7 @@ ENUMERANT_NEEDS: Final[dict[str, RequirementTable]] = {
 0:5||10000|0
 1:5||10000|0
 2:5|SPV_KHR_linkonce_odr|0|0
+3:5181||0|0
 """),
     'AccessQualifier': RequirementTable("""
 0:6||10000|0
@@ -1149,6 +1156,7 @@ ENUMERANT_NEEDS: Final[dict[str, RequirementTable]] = {
 5399:5390||0|0
 5400:5390||0|0
 5401:5390||0|0
+5440:5429||0|0
 5599:5617||0|0
 5602:5604|SPV_INTEL_function_pointers|0|0
 5607:5606||0|0
@@ -1215,6 +1223,7 @@ ENUMERANT_NEEDS: Final[dict[str, RequirementTable]] = {
 6247:6245||0|0
 6442:6441||0|0
 6443:6441||0|0
+7040:7041||0|0
 """),
     'BuiltIn': RequirementTable("""
 0:1||10000|0
@@ -1429,6 +1438,11 @@ ENUMERANT_NEEDS: Final[dict[str, RequirementTable]] = {
 4201:|SPV_ARM_cooperative_matrix_layouts|0|0
 4212:|SPV_EXT_float8|0|0
 4213:4212 6022|SPV_EXT_float8|0|0
+4228:|SPV_EXT_ocp_microscaling_types|0|0
+4229:|SPV_EXT_ocp_microscaling_types|0|0
+4230:|SPV_EXT_ocp_microscaling_types|0|0
+4231:|SPV_EXT_ocp_microscaling_types|0|0
+4232:|SPV_EXT_ocp_microscaling_types|0|0
 4422:1|SPV_KHR_fragment_shading_rate|0|0
 4423:|SPV_KHR_shader_ballot|0|0
 4427:1|SPV_KHR_shader_draw_parameters|10300|0
@@ -1465,12 +1479,15 @@ ENUMERANT_NEEDS: Final[dict[str, RequirementTable]] = {
 4495:1|SPV_QCOM_tile_shading|0|0
 4496:6022|SPV_QCOM_cooperative_matrix_conversion|0|0
 4498:|SPV_QCOM_image_processing2|0|0
+4539:|SPV_QCOM_multiple_wait_queues|0|0
+4543:|SPV_QCOM_image_processing3|0|0
+4544:|SPV_QCOM_image_processing3|0|0
 5008:1|SPV_AMD_gpu_shader_half_float_fetch|0|0
 5009:1|SPV_AMD_texture_gather_bias_lod|0|0
 5010:1|SPV_AMD_shader_fragment_mask|0|0
 5013:1|SPV_EXT_shader_stencil_export|0|0
 5015:1|SPV_AMD_shader_image_load_store_lod|0|0
-5016:1|SPV_EXT_shader_image_int64|0|0
+5016:11|SPV_EXT_shader_image_int64|0|0
 5055:|SPV_KHR_shader_clock|0|0
 5067:1|SPV_AMDX_shader_enqueue|0|0
 5087:|SPV_KHR_quad_control|0|0
@@ -1483,6 +1500,7 @@ ENUMERANT_NEEDS: Final[dict[str, RequirementTable]] = {
 5128:4473|SPV_EXT_descriptor_heap|0|0
 5146:|SPV_KHR_constant_data|0|0
 5156:|SPV_KHR_poison_freeze|0|0
+5181:5|SPV_AMD_weak_linkage|0|0
 5249:35|SPV_NV_sample_mask_override_coverage|0|0
 5251:2|SPV_NV_geometry_shader_passthrough|0|0
 5254:57|SPV_EXT_shader_viewport_index_layer SPV_NV_viewport_array2|0|0
@@ -1524,7 +1542,7 @@ ENUMERANT_NEEDS: Final[dict[str, RequirementTable]] = {
 5378:1|SPV_EXT_fragment_shader_interlock|0|0
 5379:1|SPV_EXT_demote_to_helper_invocation|10600|0
 5380:1|SPV_NV_displacement_micromap|0|0
-5381:1|SPV_EXT_opacity_micromap|0|0
+5381:1|SPV_KHR_opacity_micromap SPV_EXT_opacity_micromap|0|0
 5383:4479|SPV_NV_shader_invocation_reorder|0|0
 5388:4479|SPV_EXT_shader_invocation_reorder|0|0
 5390:|SPV_NV_bindless_texture|0|0
@@ -1538,14 +1556,17 @@ ENUMERANT_NEEDS: Final[dict[str, RequirementTable]] = {
 5423:1|SPV_NV_push_constant_bank|0|0
 5425:|SPV_EXT_long_vector|0|0
 5426:|SPV_EXT_shader_64bit_indexing|0|0
-5430:|SPV_NV_cooperative_matrix2|0|0
+5429:|SPV_EXT_cooperative_matrix_maintenance1|0|0
+5430:|SPV_EXT_cooperative_matrix_maintenance1 SPV_NV_cooperative_matrix2|0|0
 5431:|SPV_NV_cooperative_matrix2|0|0
-5432:|SPV_NV_cooperative_matrix2|0|0
+5432:|SPV_EXT_cooperative_matrix_maintenance1 SPV_NV_cooperative_matrix2|0|0
 5433:|SPV_NV_cooperative_matrix2|0|0
 5434:|SPV_NV_cooperative_matrix2|0|0
 5435:|SPV_NV_cooperative_vector|0|0
 5437:4479|SPV_NV_cluster_acceleration_structure|0|0
+5438:|SPV_EXT_cooperative_matrix_maintenance1|0|0
 5439:|SPV_NV_tensor_addressing|0|0
+5447:5434|SPV_NV_cooperative_matrix_decode_vector|0|0
 5568:|SPV_INTEL_subgroups|0|0
 5569:|SPV_INTEL_subgroups|0|0
 5570:|SPV_INTEL_subgroups|0|0
@@ -1599,6 +1620,7 @@ ENUMERANT_NEEDS: Final[dict[str, RequirementTable]] = {
 6026:61|SPV_KHR_subgroup_rotate|0|0
 6029:|SPV_KHR_float_controls2|0|0
 6030:|SPV_KHR_fma|0|0
+6032:1|SPV_KHR_opacity_micromap|0|0
 6033:|SPV_EXT_shader_atomic_float_add|0|0
 6034:|SPV_EXT_shader_atomic_float_add|0|0
 6089:|SPV_INTEL_long_composites|0|0
@@ -1606,7 +1628,7 @@ ENUMERANT_NEEDS: Final[dict[str, RequirementTable]] = {
 6095:|SPV_EXT_shader_atomic_float16_add|0|0
 6114:|SPV_INTEL_debug_module|0|0
 6115:|SPV_INTEL_bfloat16_conversion|0|0
-6141:|SPV_INTEL_split_barrier|0|0
+6141:|SPV_EXT_split_barrier SPV_INTEL_split_barrier|0|0
 6144:|SPV_EXT_arithmetic_fence|0|0
 6150:5904|SPV_ALTERA_fpga_cluster_attributes SPV_INTEL_fpga_cluster_attributes|0|0
 6161:5897|SPV_INTEL_kernel_attributes|0|0
@@ -1625,6 +1647,8 @@ ENUMERANT_NEEDS: Final[dict[str, RequirementTable]] = {
 6243:5817 4473|SPV_INTEL_variable_length_array|0|0
 6245:|SPV_INTEL_function_variants|0|0
 6246:6245|SPV_INTEL_function_variants|0|0
+6257:|SPV_INTEL_predicated_io|0|0
+6265:|SPV_INTEL_rounded_divide_sqrt|0|0
 6400:|SPV_KHR_uniform_group_instructions|0|0
 6425:|SPV_INTEL_tensor_float32_conversion|0|0
 6427:|SPV_INTEL_masked_gather_scatter|0|0
@@ -1635,6 +1659,7 @@ ENUMERANT_NEEDS: Final[dict[str, RequirementTable]] = {
 6913:9|SPV_VALVE_mixed_float_dot_product|0|0
 6914:5116|SPV_VALVE_mixed_float_dot_product|0|0
 6915:4212|SPV_VALVE_mixed_float_dot_product|0|0
+7041:|SPV_SAMSUNG_intrinsic|0|0
 """),
     'RayQueryIntersection': RequirementTable("""
 0:4472||0|0
@@ -1687,6 +1712,7 @@ ENUMERANT_NEEDS: Final[dict[str, RequirementTable]] = {
 0:||0|0
 1:5433||0|0
 2:5434||0|0
+4:5447||0|0
 """),
     'InitializationModeQualifier': RequirementTable("""
 0:6189||0|0
@@ -1729,6 +1755,11 @@ ENUMERANT_NEEDS: Final[dict[str, RequirementTable]] = {
 0:5116||0|0
 4214:4212||0|0
 4215:4212||0|0
+4223:4228||0|0
+4224:4228||0|0
+4225:4229||0|0
+4226:4230||0|0
+4227:4231||0|0
 """),
     'CooperativeVectorMatrixLayout': RequirementTable("""
 0:||0|0

@@ -12,7 +12,7 @@ from spvopt.spec.enums import BuiltIn, Decoration
 from spvopt.spec.layout import layout_of
 from spvopt.spec.opcodes import Op
 from spvopt.spec.strings import unpack_string
-from spvopt.text.numbers import FloatFormat, number_format
+from spvopt.text.numbers import FloatFormat, ListedFormat, number_format
 
 # Names of nested types contain those of their parts, so without a limit they grow quadratically.
 _LONGEST_DERIVED_NAME: Final = 500
@@ -113,7 +113,11 @@ class Names:
                 return f"{'i' if signed else 'u'}{width}"
             case Op.TypeFloat:
                 format = number_format(inst.op, literals)
-                return format.name if isinstance(format, FloatFormat) else f"fp{literals[0]}"
+                return (
+                    format.name
+                    if isinstance(format, FloatFormat | ListedFormat)
+                    else f"fp{literals[0]}"
+                )
             case Op.TypeVector:
                 return f"v{literals[0]}{self._part(args[0])}"
             case Op.TypeMatrix:

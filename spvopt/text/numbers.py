@@ -59,6 +59,7 @@ class FloatFormat(NamedTuple):
     fraction_bits: int
     decimal_digits: int = 0  # that tell all values apart; 0 to write them in hexadecimal
     has_infinity: bool = True
+    has_nan: bool = True
 
     def __str__(self) -> str:
         return f"{'an' if self.width == 8 else 'a'} {self.width}-bit float"
@@ -72,7 +73,7 @@ class FloatFormat(NamedTuple):
         """The bits that follow those of the largest finite value."""
         if self.has_infinity:
             return 2 * self._bias + 1 << self.fraction_bits
-        return (1 << self.width - 1) - 1
+        return (1 << self.width - 1) - self.has_nan
 
     def parse(self, text: str) -> tuple[int, ...]:
         """Rounds as spirv-as does: decimals to nearest, then toward zero if narrower than 32 bits;
@@ -80,6 +81,8 @@ class FloatFormat(NamedTuple):
         if match := _HEX_FLOAT.fullmatch(text):
             fraction = match[2] or ""
             bits = self._scaled(int(match[1] + fraction, 16), int(match[3]) - 4 * len(fraction))
+            if bits >= self._overflow and not self.has_nan:
+                raise ValueError(f"out of range for {self}")
         elif _DECIMAL_FLOAT.fullmatch(text):
             bits = self._decimal(text.lstrip("+-"))
             if bits >= self._overflow:
@@ -146,18 +149,51 @@ class FloatFormat(NamedTuple):
         return bits + (excess > 0 if excess else bits & 1)
 
 
-NumberFormat = IntegerFormat | FloatFormat
+class ListedFormat(NamedTuple):
+    """An 8-bit format that is no sign, exponent and fraction. It takes only its exact values."""
+
+    name: str
+    values: tuple[float, ...]  # by their bits
+
+    def __str__(self) -> str:
+        return f"an {self.name}"
+
+    def parse(self, text: str) -> tuple[int, ...]:
+        value = DOUBLE.value(join_words(DOUBLE.parse(text)))
+        if value not in self.values:
+            raise ValueError(f"not exactly {self}")
+        return (self.values.index(value),)
+
+    def spell(self, words: tuple[int, ...]) -> str:
+        if words[0] >= len(self.values):
+            return immediates(words)
+        return re.sub(r"\.?0*p", "p", self.values[words[0]].hex())
+
+    def value(self, bits: int) -> float:
+        return self.values[bits] if bits < len(self.values) else math.nan
+
+
+NumberFormat = IntegerFormat | FloatFormat | ListedFormat
 
 WORD: Final = IntegerFormat(32, False)
 FLOAT: Final = FloatFormat("float", 32, 23, decimal_digits=9)
 DOUBLE: Final = FloatFormat("double", 64, 52, decimal_digits=17)
-_FLOATS: Final[dict[tuple[int, ...], FloatFormat]] = {
+_FLOATS: Final[dict[tuple[int, ...], FloatFormat | ListedFormat]] = {
     (16,): FloatFormat("half", 16, 10),
     (32,): FLOAT,
     (64,): DOUBLE,
     (16, FPEncoding.BFloat16KHR): FloatFormat("bfloat16", 16, 7),
     (8, FPEncoding.Float8E4M3EXT): FloatFormat("fp8e4m3", 8, 3, has_infinity=False),
     (8, FPEncoding.Float8E5M2EXT): FloatFormat("fp8e5m2", 8, 2),
+    (6, FPEncoding.Float6E2M3EXT): FloatFormat("fp6e2m3", 6, 3, has_infinity=False, has_nan=False),
+    (6, FPEncoding.Float6E3M2EXT): FloatFormat("fp6e3m2", 6, 2, has_infinity=False, has_nan=False),
+    (4, FPEncoding.Float4E2M1EXT): FloatFormat("fp4e2m1", 4, 1, has_infinity=False, has_nan=False),
+    (8, FPEncoding.Float8UnsignedE8M0EXT): ListedFormat(
+        "fp8e8m0", tuple(2.0**exponent for exponent in range(-127, 128))
+    ),
+    (8, FPEncoding.MXInt8EXT): ListedFormat(
+        "mxint8", tuple(number / 64 for number in (*range(128), *range(-128, 0)))
+    ),
 }
 
 

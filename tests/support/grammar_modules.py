@@ -5,6 +5,7 @@ Every instruction is well-formed and every id is defined, but nothing else makes
 
 import functools
 import json
+import runpy
 import struct
 
 from hypothesis import strategies as st
@@ -28,10 +29,15 @@ NUMBER_TYPES = [
 NESTED_OPCODES = (Op.IAdd, Op.Select, Op.SNegate, Op.VectorShuffle, Op.CompositeExtract)
 AWKWARD_TEXT = [b"", b"main", b"1", b'"', b"\\", b";", b"\r\n", b" ", b"\xff", "é".encode()]
 
+merge_supplement = runpy.run_path(str(ROOT / "grammar" / "supplement.py"))["merge"]
+
 
 @functools.cache
 def grammar(stem="spirv.core"):
-    return json.loads((ROOT / "grammar" / f"{stem}.grammar.json").read_text("utf-8"))
+    published = json.loads((ROOT / "grammar" / f"{stem}.grammar.json").read_text("utf-8"))
+    if stem == "spirv.core":
+        merge_supplement(published, {})
+    return published
 
 
 @functools.cache

@@ -12,6 +12,8 @@ TYPES = {
     "char": "Int 8 1", "ushort": "Int 16 0", "int": "Int 32 1", "uint": "Int 32 0",
     "long": "Int 64 1", "half": "Float 16", "float": "Float 32", "double": "Float 64",
     "bfloat": "Float 16 BFloat16KHR", "e4m3": "Float 8 Float8E4M3EXT", "quad": "Float 128",
+    "e2m1": "Float 4 Float4E2M1EXT", "e3m2": "Float 6 Float6E3M2EXT",
+    "e8m0": "Float 8 Float8UnsignedE8M0EXT", "mxint8": "Float 8 MXInt8EXT",
 }  # fmt: skip
 
 
@@ -54,6 +56,13 @@ def constant(type, literal):
         ("double", "5e-324", [1, 0], "0x1p-1074"),
         ("bfloat", "0.3", [0x3E99], "0x1.32p-2"),
         ("e4m3", "448", [0x7E], "0x1.cp+8"),
+        ("e2m1", "-6", [0xF], "-0x1.8p+2"),
+        ("e2m1", "1.3", [0x2], "0x1p+0"),
+        ("e3m2", "28", [0x1F], "0x1.cp+4"),
+        ("e8m0", "1", [0x7F], "0x1p+0"),
+        ("e8m0", "!255", [0xFF], "!0x000000ff"),
+        ("mxint8", "-1.5", [0xA0], "-0x1.8p+0"),
+        ("mxint8", "0", [0], "0x0p+0"),
         ("quad", "!1 2 3 4", [1, 2, 3, 4], "!0x00000001 !0x00000002 !0x00000003 !0x00000004"),
     ],
 )
