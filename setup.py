@@ -1,7 +1,6 @@
 """Compiles the hot modules with mypyc. See docs/building.md."""
 
 import os
-import re
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,29 +10,13 @@ from setuptools import setup
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import PlatformError
 
-# What a plain run of -O or -Os imports, under spvopt/, but for the generated tables.
-HOT = """
-    spec/{layout,classes,strings,environments,requirement_table}
-    ir/* binary/* evaluate/* analysis/* validate/*
-    rules/* passes/* passes/{calls,memory,values,dead,control}/* passes/legalize/__init__
-    passes/loops/{__init__,unroll,invariants,induction,iterations} passes/tidy/{__init__,constants}
-    passes/specialization/{__init__,fold} passes/declarations/{__init__,capabilities,needs}
-    passes/levels/{__init__,engines,steps} driver/{__init__,files,flags,manager,options,request,run}
-    cli/{files,main,packages,commands/__init__}
-"""
+sys.path.insert(0, str(Path(__file__).parent))
+from build_support.hot import hot_modules
+
 BUILD = Path("build", "spvopt")
 # mypyc writes a C file for each module, and each reads a header that declares all of them. Joined
 # into this many, they compile in half the time and still spread over the cores.
 C_UNITS = 8
-
-
-def hot_files():
-    found = []
-    for entry in HOT.split():
-        start, names, end = re.fullmatch(r"([^{]*)\{?([^}]*)\}?(.*)", entry).groups()
-        for name in names.split(","):
-            found += sorted(Path("spvopt").glob(f"{start}{name}{end}.py"))
-    return [str(path) for path in found]
 
 
 def join_sources(library):
@@ -76,7 +59,11 @@ def extensions():
     from mypyc.build import mypycify
 
     built = mypycify(
-        ["--follow-imports=silent", f"--cache-dir={os.devnull}", *hot_files()],
+        [
+            "--follow-imports=silent",
+            f"--cache-dir={os.devnull}",
+            *map(str, hot_modules(Path()).values()),
+        ],
         opt_level="1",
         debug_level="0",
         multi_file=True,

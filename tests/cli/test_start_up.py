@@ -48,7 +48,7 @@ def test_a_plain_run_imports_nothing_costly(flag, tmp_path):
 def test_a_single_pass_does_without_the_others(tmp_path):
     _, loaded = imports_of("--strip-debug", tmp_path)
     assert "spvopt.passes.tidy.strip" in loaded
-    assert not loaded & {"spvopt.passes.levels.engines", "spvopt.passes.values.simplify"}
+    assert not loaded & {"spvopt.passes.levels.steps", "spvopt.passes.values.simplify"}
 
 
 @pytest.mark.skipif("compiled" not in version_text(), reason="this spvopt is interpreted")

@@ -1,6 +1,5 @@
 """The steps that the levels are made of."""
 
-from spvopt.passes.levels import engines  # noqa: F401  # isort: skip
 from spvopt.passes.calls import has_several_functions
 from spvopt.passes.entry import FUNCTION, MODULE, Pipeline, Step
 from spvopt.passes.legalize import FIX_FORWARD_REFERENCES, NUMBER_RESOURCES, may_hold_resources

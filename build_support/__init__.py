@@ -1,0 +1,1 @@
+"""What setup.py needs. None of it is installed."""
