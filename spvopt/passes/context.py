@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from spvopt.analysis.effects import Effects
+from spvopt.ir.float_policy import DEFAULT, STRICT
 from spvopt.ir.module import Module
 from spvopt.rules.permissions import Permissions
 from spvopt.validate.options import ValidatorOptions
@@ -18,6 +19,10 @@ class PassOptions:
         self.strict_float = False
         self.loop_peeling_threshold = 1000
         self.validator = ValidatorOptions()
+
+    @property
+    def float_policy(self) -> int:
+        return STRICT if self.strict_float else DEFAULT
 
 
 class Context:
