@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from spvopt.analysis.effects import Effects
+from spvopt.analysis.permissions import Permissions
 from spvopt.ir.float_policy import DEFAULT, STRICT
 from spvopt.ir.module import Module
-from spvopt.rules.permissions import Permissions
 from spvopt.validate.options import ValidatorOptions
 
 

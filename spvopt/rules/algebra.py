@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from spvopt.analysis.permissions import is_relaxed, is_understood
 from spvopt.evaluate.floats import from_float, to_float
 from spvopt.evaluate.operations import evaluate
 from spvopt.hints import TYPE_CHECKING, Final
@@ -10,7 +11,6 @@ from spvopt.ir.core import NOTHING, Instruction
 from spvopt.ir.types import lanes_of, scalar_of, width_of
 from spvopt.rules import patterns
 from spvopt.rules.patterns import ANY, COMMUTATIVE, CONSTANT, LITERAL, WIDTH, Rule, Term, rules_for
-from spvopt.rules.permissions import is_relaxed, is_understood
 from spvopt.spec.classes import is_constant
 from spvopt.spec.opcodes import Op
 

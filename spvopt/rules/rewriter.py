@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from spvopt.analysis.permissions import Permissions, is_understood
 from spvopt.evaluate.operations import can_evaluate, evaluate
 from spvopt.hints import Final
 from spvopt.ir.constants import Value, value_of
@@ -11,7 +12,6 @@ from spvopt.ir.types import is_numeric, type_at
 from spvopt.rules import casts, composites, vectors
 from spvopt.rules.algebra import apply_algebra
 from spvopt.rules.numbering import Numbering
-from spvopt.rules.permissions import Permissions, is_understood
 from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Op
 

@@ -7,6 +7,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import spvopt
+from spvopt.analysis.permissions import Permissions
 from spvopt.binary.reader import read_module
 from spvopt.evaluate.floats import fraction_bits, from_float, to_float
 from spvopt.evaluate.operations import evaluate
@@ -16,7 +17,6 @@ from spvopt.ir.types import lanes_of, scalar_of, width_of
 from spvopt.passes.finish import finish_module, write_module
 from spvopt.rules.algebra import apply_algebra, apply_rule
 from spvopt.rules.patterns import ANY, CONSTANT, LETTERS, LITERAL, RULE_TEXTS, Rule, rules_for
-from spvopt.rules.permissions import Permissions
 from spvopt.rules.rewriter import Rewriter
 from spvopt.spec.opcodes import Glsl, Op
 from spvopt.validate.options import ValidatorOptions

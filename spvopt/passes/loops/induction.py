@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from spvopt.analysis.flow import back_edge_block, contains
 from spvopt.analysis.loops import exit_tests
+from spvopt.analysis.permissions import Permissions
 from spvopt.evaluate.operations import can_evaluate, evaluate
 from spvopt.hints import Final
 from spvopt.ir.constants import Value, value_of
 from spvopt.ir.core import Block, Instruction
 from spvopt.ir.types import is_numeric
 from spvopt.passes.control.edges import incoming
-from spvopt.rules.permissions import Permissions
 from spvopt.spec.opcodes import Op
 
 _LARGEST_SLICE: Final = 32

@@ -11,11 +11,11 @@ from spvopt.analysis.effects import EFFECTFUL, PARTIAL, READS, Effects
 from spvopt.analysis.flow import back_edge_block, flow_of
 from spvopt.analysis.locals import scan_locals
 from spvopt.analysis.memory import ORDINARY, is_plain_access
+from spvopt.analysis.permissions import is_relaxed
 from spvopt.hints import Final
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Block, Function, Instruction, resolve
 from spvopt.ir.types import is_in_range, is_pointer, pointee_of
-from spvopt.rules.permissions import is_relaxed
 from spvopt.rules.rewriter import Rewriter
 from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Op

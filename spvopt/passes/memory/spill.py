@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from spvopt.analysis.flow import flow_of
 from spvopt.analysis.locals import scan_variables
+from spvopt.analysis.permissions import Permissions
 from spvopt.hints import cast
 from spvopt.ir.annotations import only
 from spvopt.ir.builder import Builder, new_local
@@ -14,7 +15,6 @@ from spvopt.ir.core import Block, Function, Instruction, block_of
 from spvopt.ir.module import Module
 from spvopt.ir.types import holds_handle, is_pointer, lanes_of, pointee_of, scalar_of, storage_of
 from spvopt.passes.memory.promote import promote
-from spvopt.rules.permissions import Permissions
 from spvopt.spec.classes import is_access_chain
 from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Op
