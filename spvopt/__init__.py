@@ -4,7 +4,7 @@ from spvopt.errors import Error, InternalError
 from spvopt.hints import TYPE_CHECKING
 
 __all__ = ["Error", "InternalError", "assemble", "disassemble", "optimize"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use: every start of the command passes through this file.
 _HOMES = {

@@ -1,5 +1,6 @@
 """What all tests share. Helpers are in tests/support: `from support.tools import require_tool`."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 # tests/ and not the checkout, so that the suite can run on an installed, compiled spvopt.
 sys.path.insert(0, str(Path(__file__).parent))
+os.environ.setdefault("SPVOPT_CHECK_IR", "1")
 pytest.register_assert_rewrite("support")
 
 settings.register_profile(

@@ -11,7 +11,7 @@ lines in the input steer the test:
     ; Validator: FLAGS       with these relaxations, which the run gets too
     ; Invalid input          the input breaks a rule; any output must still be valid
     ; Invalid output         with an invalid input: so does the output
-    ; Verify                 the interpreter finds that input and output compute the same
+    ; Unverified: REASON     why the interpreter cannot confirm that both compute the same
 """
 
 import functools
@@ -37,10 +37,6 @@ CASES = sorted(PASSES.rglob("*.spvasm"))
 
 def case_id(path):
     return path.relative_to(PASSES).with_suffix("").as_posix()
-
-
-def asks_to_verify(path):
-    return re.search(r"^; Verify\b", path.read_text("utf-8"), re.MULTILINE)
 
 
 each_case = pytest.mark.parametrize("path", CASES, ids=case_id)
@@ -115,19 +111,28 @@ def test_spirv_val_agrees(path):
     case.check_validity(lambda binary: spirv_val(binary, *flags))
 
 
-@pytest.mark.parametrize("path", [path for path in CASES if asks_to_verify(path)], ids=case_id)
-def test_computes_the_same(path):
-    case = load(path)
-    assert case.refusal is None
+def verdict_on(case):
     flags = " ".join(case.words("Flags"))
-    verdict = compare(
+    return compare(
         case.input,
         case.output,
         runs=8,
         strict_float="--strict-float" in flags,
         specialize=not re.search("--freeze-spec-const|--set-spec-const", flags),
     )
-    assert verdict.status == SAME, verdict.message
+
+
+@each_case
+def test_computes_the_same(path):
+    case = load(path)
+    if case.refusal or case.output == case.input:
+        assert not case.has("Unverified"), "there is nothing to verify"
+    elif case.has("Unverified"):
+        assert case.header("Unverified")[1].strip(), "give the reason"
+        assert verdict_on(case).status != SAME, "this case can be verified now"
+    else:
+        verdict = verdict_on(case)
+        assert verdict.status == SAME, verdict.message
 
 
 def test_every_expected_file_has_a_case():

@@ -8,7 +8,8 @@ from spvopt.ir.core import Function, Instruction
 from spvopt.ir.debug import debug_kind, is_non_semantic
 from spvopt.ir.module import Module
 from spvopt.spec.enums import Decoration, LinkageType
-from spvopt.spec.opcodes import GLSL_BASE, Op
+from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import ADDRESS, GLSL, MOVES_VALUES, NUMERIC, has
 
 _COUNTLESS: Final = 1 << 32
 
@@ -19,7 +20,7 @@ def callee_of(call: Instruction) -> Function:
 
 def may_name_function(op: int) -> bool:
     """Rules out the common opcodes, whose operands then need no look."""
-    return op in (Op.FunctionCall, Op.ExtInst) or Op.Unreachable < op < GLSL_BASE
+    return op not in (Op.Load, Op.Store) and not has(op, NUMERIC | MOVES_VALUES | ADDRESS | GLSL)
 
 
 def entry_function(entry_point: Instruction) -> Function:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from spvopt.analysis.dominators import DominatorTree
 from spvopt.hints import Final, cast
-from spvopt.ir.core import Analysis, Block, Function
+from spvopt.ir.core import FLOW, NOTHING, Analysis, Block, Function, Instruction
 from spvopt.spec.opcodes import Op
 
 _UNSEEN: Final = -1
@@ -31,8 +31,9 @@ class Flow(Analysis):
 
 def flow_of(function: Function) -> Flow:
     """The analysis of a settled function with a body. After an edit it also sorts the blocks."""
-    if function.analysis is not None:
-        return cast(Flow, function.analysis)
+    cached = function.analyses.get(FLOW)
+    if cached is not None:
+        return cast(Flow, cached)
     for block in function.blocks:
         _reset(block)
     order = _structured_order(function.blocks[0])
@@ -62,7 +63,7 @@ def flow_of(function: Function) -> Flow:
             dead = [block for block in function.blocks if not block.reachable]
             function.blocks = [block for block in order if block.reachable] + dead
         function.in_order = True
-    flow = function.analysis = Flow(order, reducible)
+    flow = function.analyses[FLOW] = Flow(order, reducible)
     return flow
 
 
@@ -72,6 +73,7 @@ def forget_dead_blocks(function: Function) -> None:
     Dominators and constructs stay as they are, so this is far cheaper than a new analysis.
     """
     flow = flow_of(function)
+    function.keep_analyses(FLOW)
     flow.order = [block for block in flow.order if block.forward is None]
     touched: dict[Block, None] = {}
     for block in function.blocks:
@@ -96,6 +98,36 @@ def contains(header: Block, block: Block) -> bool:
     """Whether a block is the header of a construct or inside it."""
     merge = header.merge_block()
     return merge is not None and header.index <= block.index < merge.index
+
+
+def innermost_loop(block: Block) -> Block | None:
+    """The header of the loop that repeats a block, which may be the block itself."""
+    return block if block.is_loop_header() else block.loop
+
+
+def stays_in_scope(home: Block, block: Block) -> bool:
+    """Whether a block that `home` dominates is still inside the construct around `home`."""
+    header = home if home.is_loop_header() else home.header
+    return header is None or contains(header, block)
+
+
+def construct_owners(function: Function) -> dict[Block, Block]:
+    """For each merge block and continue target, the header that names it."""
+    owners: dict[Block, Block] = {}
+    for block in function.blocks:
+        if block.merge is not None:
+            for named in block.merge.args:
+                owners[cast(Block, named)] = block
+    return owners
+
+
+def incoming(phi: Instruction, predecessor: Block) -> Instruction:
+    """The value that a phi takes from a block; NOTHING if it has none."""
+    args = phi.args
+    for at in range(0, len(args), 2):
+        if args[at + 1] is predecessor:
+            return args[at]
+    return NOTHING
 
 
 def back_edge_block(loop: Block) -> Block | None:

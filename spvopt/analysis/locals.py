@@ -2,26 +2,14 @@
 
 from __future__ import annotations
 
-from spvopt.hints import Final
-from spvopt.ir.core import Function, Instruction, fresh_number
+from spvopt.ir.core import Function, Instruction, claim_scratch
 from spvopt.ir.debug import debug_kind
 from spvopt.ir.module import Module
 from spvopt.ir.types import is_numeric, is_pointer, pointee_of
-from spvopt.spec.classes import is_access_chain, opcode_table
+from spvopt.spec.classes import is_access_chain
 from spvopt.spec.enums import Decoration, MemoryAccess
-from spvopt.spec.opcodes import GLSL_BASE, Glsl, Op
-
-_NUMBERS: Final = 1
-_LIKE_RESULT: Final = 2  # a pointer among them shows in the result's type
-_OPERANDS: Final = opcode_table(
-    (_NUMBERS, range(Op.SNegate, Op.BitCount + 1)),
-    (_NUMBERS, range(Op.ConvertFToU, Op.QuantizeToF16 + 1)),
-    (_NUMBERS, range(GLSL_BASE, Glsl.InterpolateAtCentroid)),
-    (_NUMBERS, [Op.CompositeExtract, Op.VectorExtractDynamic, Op.VectorShuffle]),
-    (_LIKE_RESULT, [Op.Select, Op.Phi, Op.CompositeConstruct, Op.CompositeInsert]),
-    (_LIKE_RESULT, [Op.VectorInsertDynamic]),
-    (0, [Glsl.Modf, Glsl.Frexp]),
-)
+from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import MOVES_VALUES, NUMERIC, has
 
 
 class Local:
@@ -58,7 +46,7 @@ def scan_variables(function: Function, variables: list[Instruction]) -> list[Loc
     found = [Local(variable) for variable in variables]
     if not found:
         return found
-    derived = fresh_number()
+    derived = claim_scratch()
     for slot, variable in enumerate(variables):
         variable.mark = derived
         variable.slot = slot
@@ -67,7 +55,7 @@ def scan_variables(function: Function, variables: list[Instruction]) -> list[Loc
         for phi in block.phis:
             if not _takes_no_pointer(phi):
                 others.append(phi)
-        if not Op.Branch <= block.terminator.op <= Op.Return:
+        if block.terminator.op not in (Op.Branch, Op.BranchConditional, Op.Switch):
             others.append(block.terminator)
         for inst in block.body:
             if _takes_no_pointer(inst):
@@ -101,8 +89,7 @@ def scan_variables(function: Function, variables: list[Instruction]) -> list[Loc
 
 def _takes_no_pointer(inst: Instruction) -> bool:
     """Most code is arithmetic, whose operands need no look."""
-    kind = _OPERANDS[inst.op]
-    return kind == _NUMBERS or (kind == _LIKE_RESULT and is_numeric(inst.type))
+    return has(inst.op, NUMERIC) or (has(inst.op, MOVES_VALUES) and is_numeric(inst.type))
 
 
 def scan_globals(
@@ -148,12 +135,3 @@ def _globals_used_by(function: Function) -> list[Instruction]:
 
 def _is_volatile(access: Instruction) -> bool:
     return bool(access.literals) and bool(access.literals[0] & MemoryAccess.Volatile)
-
-
-def path_of(pointer: Instruction) -> tuple[Instruction, list[Instruction]]:
-    """The pointer that typed access chains and copies start from, and all their indexes."""
-    indexes: list[Instruction] = []
-    while is_access_chain(pointer.op) or pointer.op == Op.CopyObject:
-        indexes = pointer.args[1:] + indexes
-        pointer = pointer.args[0]
-    return pointer, indexes

@@ -17,7 +17,7 @@ class Loop:
         self.inside: set[Instruction] = set(self.blocks)
         self.entry = header.predecessors[0]  # one of the ways in
         self.latch = cast(Block, back_edge_block(header))
-        self.again = cast(Block, header.continue_block())
+        self.continue_target = cast(Block, header.continue_block())
         self.merge = cast(Block, header.merge_block())
 
     def defines(self, value: Instruction) -> bool:
@@ -43,11 +43,15 @@ def complete_loops(flow: Flow) -> list[Block]:
     """The headers of the loops that can both repeat and end, outer ones first."""
     found: list[Block] = []
     for block in flow.order:
-        if block.is_loop_header():
-            latch = back_edge_block(block)
-            if latch is not None and latch.reachable and cast(Block, block.merge_block()).reachable:
+        if block.is_loop_header() and can_repeat(block):
+            if cast(Block, block.merge_block()).reachable:
                 found.append(block)
     return found
+
+
+def can_repeat(header: Block) -> bool:
+    latch = back_edge_block(header)
+    return latch is not None and latch.reachable
 
 
 def exit_tests(header: Block) -> list[tuple[Block, bool]]:

@@ -1,13 +1,17 @@
-"""What a module's modes, capabilities and decorations let a rewrite do."""
+"""What an entry point's modes, capabilities and decorations let a rewrite do."""
 
 from __future__ import annotations
 
-from spvopt.hints import Final
-from spvopt.ir.core import Instruction
+from spvopt.analysis.calls import CallGraph, entry_function
+from spvopt.analysis.locations import has_decoration_within, is_variable
+from spvopt.hints import Final, cast
+from spvopt.ir.core import Function, Instruction
+from spvopt.ir.float_policy import STRICT
 from spvopt.ir.module import Module
 from spvopt.ir.types import nested_types, scalar_of
-from spvopt.spec.enums import Capability, Decoration, ExecutionMode, FPFastMathMode
-from spvopt.spec.opcodes import Glsl, Op
+from spvopt.spec.enums import Capability, Decoration, ExecutionMode, FPFastMathMode, StorageClass
+from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import APPROXIMATE, MOVES_VALUES, has
 
 _ALL_FREEDOMS: Final = (
     FPFastMathMode.NotNaN | FPFastMathMode.NotInf | FPFastMathMode.NSZ | FPFastMathMode.AllowRecip
@@ -29,12 +33,42 @@ _EXACTING: Final = (
 )
 
 
+# What an entry point asks of the floats in all the code that it runs.
+_ROUNDS_OTHERWISE: Final = 1
+_EXACT: Final = 2
+
+
+def float_demands(module: Module) -> dict[Function, int]:
+    """For each function, what the entry points that can reach it ask. Pass one to Permissions."""
+    demands = dict.fromkeys(module.functions, 0)
+    for mode in module.execution_modes:
+        if mode.literals[0] in _OTHER_ARITHMETIC:
+            demands[cast(Function, mode.args[0])] |= _ROUNDS_OTHERWISE | _EXACT
+        elif mode.literals[0] in _EXACTING:
+            demands[cast(Function, mode.args[0])] |= _EXACT
+    for entry in module.entry_points:
+        # An invariant output must come out the same in shaders that we see one at a time.
+        for variable in entry.args:
+            if is_variable(variable) and variable.literals[0] == StorageClass.Output:
+                if has_decoration_within(variable, Decoration.Invariant):
+                    demands[entry_function(entry)] |= _EXACT
+    if len(demands) > 1 and any(demands.values()):
+        graph = CallGraph(module)
+        pending = module.functions.copy()
+        while pending:
+            caller = pending.pop()
+            for callee in graph.callees[caller]:
+                if demands[caller] & ~demands[callee]:
+                    demands[callee] |= demands[caller]
+                    pending.append(callee)
+    return demands
+
+
 class Permissions:
-    def __init__(self, module: Module, strict_float: bool) -> None:
-        modes = [mode.literals[0] for mode in module.execution_modes]
-        self._rounds_as_ieee = not any(mode in _OTHER_ARITHMETIC for mode in modes)
-        exacting = strict_float or module.has_capability(Capability.Kernel)
-        self._fast = self._rounds_as_ieee and not (exacting or any(m in _EXACTING for m in modes))
+    def __init__(self, module: Module, policy: int, demands: int = 0) -> None:
+        self._rounds_as_ieee = not demands & _ROUNDS_OTHERWISE
+        is_exact = demands & _EXACT or module.has_capability(Capability.Kernel)
+        self._fast = policy != STRICT and not is_exact
         # Narrow types that the module may only load, store and convert.
         self._storage_only: set[Instruction] = set()
         for inst in module.globals:
@@ -44,10 +78,6 @@ class Permissions:
                     Capability.Float16 if inst.op == Op.TypeFloat else needed
                 ):
                     self._storage_only.add(inst)
-            # An invariant output must come out the same in shaders that we see one at a time.
-            for decoration in inst.decorations:
-                if decoration.kind == Decoration.Invariant:
-                    self._fast = False
 
     def is_fast(self, inst: Instruction) -> bool:
         """Whether its floats may be reassociated, and taken to be finite with no signed zero."""
@@ -72,20 +102,11 @@ class Permissions:
         if not self.can_compute(inst.type) or not is_understood(inst):
             return False
         op = inst.op
-        if Op.VectorExtractDynamic <= op <= Op.Transpose or op in (Op.Bitcast, Op.Select):
+        if has(op, MOVES_VALUES) or op == Op.Bitcast:
             return True
         if Op.TypeFloat not in (scalar_of(inst.type).op, scalar_of(inst.args[0].type).op):
             return True
-        return self._rounds_as_ieee and (not _is_approximate(op) or self.is_fast(inst))
-
-
-def _is_approximate(op: int) -> bool:
-    """Whether devices differ in the last bits of the result."""
-    if op in (Op.FDiv, Op.FRem, Op.FMod, Glsl.FMix, Glsl.SmoothStep, Glsl.Fma, Glsl.Round):
-        return True
-    if Op.VectorTimesMatrix <= op <= Op.Dot:
-        return True
-    return Glsl.Radians <= op <= Glsl.MatrixInverse or Glsl.Length <= op <= Glsl.Refract
+        return self._rounds_as_ieee and (not has(op, APPROXIMATE) or self.is_fast(inst))
 
 
 def is_understood(inst: Instruction) -> bool:

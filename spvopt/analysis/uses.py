@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from spvopt.analysis.flow import flow_of
-from spvopt.ir.core import Function, Instruction
+from spvopt.ir.core import Function, Instruction, claim_scratch
 
 
 def users_in(instructions: list[Instruction]) -> dict[Instruction, list[Instruction]]:
@@ -19,10 +19,11 @@ def users_in(instructions: list[Instruction]) -> dict[Instruction, list[Instruct
     return users
 
 
-def count_uses(function: Function) -> None:
+def count_uses(function: Function) -> int:
     """Set `uses` of each of its parameters and instructions to the number of its uses there.
 
     One walk does, since only a phi or unreachable code can use a value that comes later.
+    Returns the claim on the scratch fields.
     """
     flow_of(function)
     late = function.variables.copy()
@@ -46,6 +47,7 @@ def count_uses(function: Function) -> None:
             late.append(block.terminator)
     for inst in late:
         _count_operands(inst)
+    return claim_scratch()
 
 
 def _count_operands(inst: Instruction) -> None:

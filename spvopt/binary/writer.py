@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 
 from spvopt.errors import Error, InternalError
-from spvopt.ir.core import Instruction, fresh_number, resolve
+from spvopt.ir.core import Instruction, claim_scratch, resolve
 from spvopt.ir.operands import fields_of
 from spvopt.ir.stream import Stream
 from spvopt.spec.classes import opcode_name
@@ -26,7 +26,7 @@ def write_stream(stream: Stream, max_bound: int = DEFAULT_MAX_ID_BOUND) -> bytes
 class _Writer:
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
-        self.numbered = fresh_number()
+        self.numbered = claim_scratch()
 
     def number(self, max_bound: int) -> int:
         """Give new instructions ids past the bound, or unused ones below it. Returns the bound."""

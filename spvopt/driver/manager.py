@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from spvopt.errors import Error, InternalError
 from spvopt.hints import TYPE_CHECKING, Final
-from spvopt.ir.core import Function
+from spvopt.ir.core import Function, edit_count
 from spvopt.passes.context import Context
 from spvopt.passes.entry import FUNCTION, MODULE, PIPELINE, Pipeline, Step, load
-from spvopt.passes.finish import finish_function, finish_module, hide_negative_indexes
+from spvopt.passes.finish import finish_function, finish_module
 
 if TYPE_CHECKING:
     from spvopt.driver.observer import Observer
@@ -34,7 +34,7 @@ class Manager:
         self._has_changed = False
         # For each function, the steps that have found nothing to do since it last changed.
         self._idle: dict[Function, set[Step]] = {}
-        self._churn = 0  # instructions that function steps have added or removed
+        self._edits = 0  # instructions that steps on functions have added, replaced or removed
         self._sizes: dict[Function, int] = {}  # as of each one's last change
 
     def run(self, steps: Sequence[Step | Pipeline], level: str = "") -> bool:
@@ -64,14 +64,14 @@ class Manager:
 
     def _repeat(self, pipeline: Pipeline, level: str) -> bool:
         for rounds in range(pipeline.rounds):
-            churn = self._churn
+            edits = self._edits
             if not self.run(pipeline.steps, level):
                 return rounds > 0
             if pipeline.thrifty:
                 size = sum([self._size_of(function) for function in self.context.module.functions])
                 if (
                     size > _ALWAYS_WORTH_A_ROUND
-                    and (self._churn - churn) * _WORTHWHILE_SHARE < size
+                    and (self._edits - edits) * _WORTHWHILE_SHARE < size
                 ):
                     break
         return True
@@ -94,10 +94,10 @@ class Manager:
     def _apply(self, step: Step) -> bool:
         context, engine = self.context, load(step.engine)
         if step.scope != FUNCTION:
-            if self._has_changed:
-                hide_negative_indexes(context.module)  # the step must see the constants in use
             if not engine(context.module, context, *step.settings):
                 return False
+            for function in context.module.functions:
+                function.keep_analyses(step.keeps)
             finish_module(context.module)
             context.globals_changed()
             self._idle.clear()
@@ -108,11 +108,12 @@ class Manager:
             idle = self._idle.setdefault(function, set())
             if step in idle:
                 continue
-            size = self._size_of(function)
+            size, departures = self._size_of(function), edit_count()
             if engine(function, context, *step.settings):
+                function.keep_analyses(step.keeps)
                 finish_function(context.module, function)
                 self._sizes[function] = function.size()
-                self._churn += abs(self._sizes[function] - size)
+                self._edits += edit_count() - departures + max(self._sizes[function] - size, 0)
                 idle.clear()
                 changed = True
             else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import os
 
 from spvopt.binary.reader import HEADER_WORDS, is_binary, module_of, read_stream, words_of
 from spvopt.binary.writer import write_stream
@@ -85,10 +86,10 @@ def _transform(request: Request, binary: bytes) -> Result:
 
         validate(stream, module, rules, for_passes=bool(request.steps))
     context = Context(module, request.options)
-    watchers = [
-        _watcher_class(reference)(context, binary, value)
-        for reference, value in request.watchers.items()
-    ]
+    wanted = request.watchers.copy()
+    if os.environ.get("SPVOPT_CHECK_IR") == "1":
+        wanted["checker:Checker"] = ""
+    watchers = [_watcher_class(name)(context, binary, value) for name, value in wanted.items()]
     if Manager(context, watchers, binary=binary).run(request.steps):
         output = write_module(module, rules.max_id_bound)
     else:

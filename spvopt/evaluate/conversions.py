@@ -91,6 +91,6 @@ def repack(op: int, lanes: list[int]) -> list[int]:
     if op == Glsl.UnpackDouble2x32:
         return regroup(lanes, 64, 32)
     width = _field_width(op)
-    if op < Glsl.PackDouble2x32:
+    if len(lanes) > 1:
         return regroup([_pack_lane(op, width, lane) for lane in lanes], width, 32)
     return [_unpack_lane(op, width, field) for field in regroup(lanes, 32, width)]

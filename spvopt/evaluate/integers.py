@@ -5,6 +5,14 @@ from __future__ import annotations
 from spvopt.evaluate.values import UNDEFINED
 from spvopt.ir.constants import signed
 from spvopt.spec.opcodes import Glsl, Op
+from spvopt.spec.properties import (
+    BITWISE,
+    INTEGER_COMPARISON,
+    INTEGER_DIVISION,
+    LOGICAL,
+    SHIFT,
+    has,
+)
 
 
 def integer_lane(op: int, width: int, a: int, b: int, c: int, d: int) -> int:
@@ -20,11 +28,11 @@ def integer_lane(op: int, width: int, a: int, b: int, c: int, d: int) -> int:
         return (a * b) & mask
     if op == Op.SNegate:
         return -a & mask
-    if Op.UDiv <= op <= Op.SMod:
+    if has(op, INTEGER_DIVISION):
         return _quotient(op, width, a, b)
-    if Op.LogicalEqual <= op <= Op.SLessThanEqual:
+    if has(op, LOGICAL | INTEGER_COMPARISON):
         return int(_holds(op, width, a, b))
-    if Op.ShiftRightLogical <= op <= Op.BitCount:
+    if has(op, BITWISE):
         return _bitwise(op, width, a, b, c, d)
     return _extended(op, width, a, b, c)
 
@@ -87,7 +95,7 @@ def _bitwise(op: int, width: int, a: int, b: int, c: int, d: int) -> int:
         return a ^ b
     if op == Op.Not:
         return a ^ mask
-    if op <= Op.ShiftLeftLogical:
+    if has(op, SHIFT):
         if b >= width:
             return UNDEFINED
         if op == Op.ShiftLeftLogical:

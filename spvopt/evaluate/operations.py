@@ -15,6 +15,7 @@ from spvopt.ir.core import Instruction
 from spvopt.ir.types import is_scalar, scalar_of, width_of
 from spvopt.spec.classes import opcode_table
 from spvopt.spec.opcodes import Glsl, Op
+from spvopt.spec.properties import span
 
 # Families of operations. Those up to _LDEXP work lane by lane.
 INTEGER: Final = 1
@@ -34,28 +35,28 @@ _FAMILY: Final = opcode_table(
     (FLOAT, [Op.FNegate, Op.FAdd, Op.FSub, Op.FMul, Op.FDiv, Op.FRem, Op.FMod, Op.FmaKHR]),
     (FLOAT, [Op.VectorTimesScalar, Glsl.FMin, Glsl.FMax, Glsl.FClamp, Glsl.FMix, Glsl.Step]),
     (FLOAT, [Glsl.SmoothStep, Glsl.Fma, Glsl.NMin, Glsl.NMax, Glsl.NClamp]),
-    (FLOAT, range(Op.IsNan, Op.Unordered + 1)),
-    (FLOAT, range(Op.FOrdEqual, Op.FUnordGreaterThanEqual + 1)),
-    (FLOAT, range(Glsl.Round, Glsl.InverseSqrt + 1)),
+    (FLOAT, span(Op.IsNan, Op.Unordered)),
+    (FLOAT, span(Op.FOrdEqual, Op.FUnordGreaterThanEqual)),
+    (FLOAT, span(Glsl.Round, Glsl.InverseSqrt)),
     (INTEGER, [Op.SNegate, Op.IAdd, Op.ISub, Op.IMul, Op.UDiv, Op.SDiv, Op.UMod, Op.SRem, Op.SMod]),
     (INTEGER, [Glsl.SAbs, Glsl.SSign, Glsl.FindILsb, Glsl.FindSMsb, Glsl.FindUMsb]),
     (INTEGER, [Glsl.UMin, Glsl.SMin, Glsl.UMax, Glsl.SMax, Glsl.UClamp, Glsl.SClamp]),
-    (INTEGER, range(Op.LogicalEqual, Op.SLessThanEqual + 1)),
-    (INTEGER, range(Op.ShiftRightLogical, Op.BitCount + 1)),
-    (CONVERSION, range(Op.ConvertFToU, Op.QuantizeToF16 + 1)),
+    (INTEGER, span(Op.LogicalEqual, Op.SLessThanEqual)),
+    (INTEGER, span(Op.ShiftRightLogical, Op.BitCount)),
+    (CONVERSION, span(Op.ConvertFToU, Op.QuantizeToF16)),
     (CONVERSION, [Op.SatConvertSToU, Op.SatConvertUToS]),
     (_LDEXP, [Glsl.Ldexp]),
     (_PAIR, [Op.IAddCarry, Op.ISubBorrow, Op.UMulExtended, Op.SMulExtended]),
     (_PAIR, [Glsl.ModfStruct, Glsl.FrexpStruct]),
     (VECTOR, [Op.Dot]),
-    (VECTOR, range(Glsl.Length, Glsl.Refract + 1)),
-    (MATRIX, range(Op.MatrixTimesScalar, Op.OuterProduct + 1)),
+    (VECTOR, span(Glsl.Length, Glsl.Refract)),
+    (MATRIX, span(Op.MatrixTimesScalar, Op.OuterProduct)),
     (MATRIX, [Glsl.Determinant, Glsl.MatrixInverse]),
-    (_PACKING, range(Glsl.PackSnorm4x8, Glsl.UnpackDouble2x32 + 1)),
+    (_PACKING, span(Glsl.PackSnorm4x8, Glsl.UnpackDouble2x32)),
     (_BITCAST, [Op.Bitcast]),
     (_REDUCTION, [Op.Any, Op.All]),
-    (_INTEGER_DOT, range(Op.SDot, Op.SUDotAccSat + 1)),
-    (COMPOSITE, range(Op.VectorExtractDynamic, Op.Transpose + 1)),
+    (_INTEGER_DOT, span(Op.SDot, Op.SUDotAccSat)),
+    (COMPOSITE, span(Op.VectorExtractDynamic, Op.Transpose)),
     (COMPOSITE, [Op.Select, Op.CopyLogical, Op.CompositeConstructReplicateEXT]),
 )
 

@@ -17,6 +17,15 @@ from spvopt.evaluate.floats import (
 )
 from spvopt.evaluate.values import UNDEFINED
 from spvopt.spec.opcodes import Glsl, Op
+from spvopt.spec.properties import (
+    ANGULAR,
+    EXPONENTIAL,
+    FLOAT_COMPARISON,
+    FLOAT_TEST,
+    ROUNDING,
+    TRUE_FOR_NAN,
+    has,
+)
 
 
 def float_lane(op: int, width: int, a: int, b: int, c: int) -> int:
@@ -38,13 +47,13 @@ def float_lane(op: int, width: int, a: int, b: int, c: int) -> int:
         return a & ~sign_bit(width)
     if op == Op.SignBitSet:
         return a >> (width - 1)
-    if Op.IsNan <= op <= Op.FUnordGreaterThanEqual:
+    if has(op, FLOAT_TEST | FLOAT_COMPARISON):
         return int(_holds(op, width, x, y))
     if op in (Glsl.Fma, Op.FmaKHR):
         return fused_multiply_add(x, y, to_float(c, width), width)
-    if Glsl.Round <= op <= Glsl.Fract:
+    if has(op, ROUNDING):
         result = _whole(op, x)
-    elif Glsl.Radians <= op <= Glsl.InverseSqrt:
+    elif has(op, ANGULAR | EXPONENTIAL):
         result = _elementary(op, x, y)
     else:
         result = _formula(op, width, x, y, to_float(c, width))
@@ -62,7 +71,7 @@ def _holds(op: int, width: int, x: float, y: float) -> bool:
     if op in (Op.IsNan, Op.Unordered):
         return unordered
     if unordered:
-        return op >= Op.FOrdEqual and (op - Op.FOrdEqual) % 2 == 1  # FOrd and FUnord alternate
+        return has(op, TRUE_FOR_NAN)
     if op in (Op.FOrdLessThan, Op.FUnordLessThan):
         return x < y
     if op in (Op.FOrdGreaterThan, Op.FUnordGreaterThan):
@@ -119,7 +128,7 @@ def _elementary(op: int, x: float, y: float) -> float | None:
     if not _in_domain(op, x, y):
         return None
     try:
-        return _angular(op, x, y) if op <= Glsl.Atan2 else _exponential(op, x, y)
+        return _angular(op, x, y) if has(op, ANGULAR) else _exponential(op, x, y)
     except OverflowError:
         return math.copysign(math.inf, x) if op == Glsl.Sinh else math.inf
 
@@ -190,7 +199,9 @@ def _formula(op: int, width: int, x: float, y: float, z: float) -> float | None:
         return rounded(x * rounded(1.0 - z, width), width) + rounded(y * z, width)
     if op == Glsl.Step:
         return 0.0 if y < x else 1.0
-    if op < Glsl.NMin and (math.isnan(x) or math.isnan(y) or math.isnan(z)):
+    if op not in (Glsl.NMin, Glsl.NMax, Glsl.NClamp) and (
+        math.isnan(x) or math.isnan(y) or math.isnan(z)
+    ):
         return None
     if op in (Glsl.FMin, Glsl.NMin):
         return _least(x, y)

@@ -41,7 +41,7 @@ def computation(inst: Instruction) -> Handler:
         first, second = args
         width = width_of(first.type)
         return lambda _, values: integer_lane(op, width, values[first], values[second], 0, 0)
-    if Op.FOrdEqual <= op <= Op.FUnordNotEqual:
+    if op in (Op.FOrdEqual, Op.FUnordEqual, Op.FOrdNotEqual, Op.FUnordNotEqual):
         return _equality
     is_float = family in _FLOAT_FAMILIES and scalar_of(type).op == Op.TypeFloat
     if is_float and op not in _NEVER_ROUND and not inst.has(Decoration.NoContraction):

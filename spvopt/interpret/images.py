@@ -22,12 +22,13 @@ from spvopt.ir.types import lanes_of, width_of
 from spvopt.spec.classes import is_constant
 from spvopt.spec.enums import Dim, ImageOperands
 from spvopt.spec.opcodes import Glsl, Op
+from spvopt.spec.properties import span
 
 _HANDLE_BITS: Final = 64
 _DIMENSIONS: Final = {Dim.Dim1D: 1, Dim.Buffer: 1, Dim.Dim3D: 3, Dim.Cube: 3}
 _PROJECTIONS: Final = (
-    *range(Op.ImageSampleProjImplicitLod, Op.ImageSampleProjDrefExplicitLod + 1),
-    *range(Op.ImageSparseSampleProjImplicitLod, Op.ImageSparseSampleProjDrefExplicitLod + 1),
+    *span(Op.ImageSampleProjImplicitLod, Op.ImageSampleProjDrefExplicitLod),
+    *span(Op.ImageSparseSampleProjImplicitLod, Op.ImageSparseSampleProjDrefExplicitLod),
 )
 # The ids that follow each bit of the mask, and the bit that means the same.
 _IMAGE_OPERANDS: Final = (
@@ -203,12 +204,12 @@ HANDLERS: Final[dict[int, Handler]] = {
     Op.ImageWrite: _write,
     Op.ImageTexelPointer: _texel_pointer,
     **dict.fromkeys((Op.ImageRead, Op.ImageSparseRead), _read),
-    **dict.fromkeys(range(Op.ImageSampleImplicitLod, Op.ImageDrefGather + 1), _lookup),
-    **dict.fromkeys(range(Op.ImageSparseSampleImplicitLod, Op.ImageSparseDrefGather + 1), _lookup),
+    **dict.fromkeys(span(Op.ImageSampleImplicitLod, Op.ImageDrefGather), _lookup),
+    **dict.fromkeys(span(Op.ImageSparseSampleImplicitLod, Op.ImageSparseDrefGather), _lookup),
     **dict.fromkeys((Op.ImageQueryLod, Op.FragmentFetchAMD, Op.FragmentMaskFetchAMD), _lookup),
     **dict.fromkeys((Op.ImageQuerySize, Op.ImageQuerySizeLod), _size),
     **dict.fromkeys((Op.ImageQueryLevels, Op.ImageQuerySamples), _size),
     **dict.fromkeys((Op.ImageSparseTexelsResident, Op.ReadClockKHR), _query),
-    **dict.fromkeys(range(Op.DPdx, Op.FwidthCoarse + 1), _derivative),
-    **dict.fromkeys(range(Glsl.InterpolateAtCentroid, Glsl.InterpolateAtOffset + 1), _interpolate),
+    **dict.fromkeys(span(Op.DPdx, Op.FwidthCoarse), _derivative),
+    **dict.fromkeys(span(Glsl.InterpolateAtCentroid, Glsl.InterpolateAtOffset), _interpolate),
 }

@@ -17,6 +17,7 @@ from spvopt.ir.core import Instruction
 from spvopt.ir.types import is_pointer, storage_of, width_of
 from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Glsl, Op
+from spvopt.spec.properties import span
 
 _ATOMIC_OPERATIONS: Final = {
     Op.AtomicIAdd: Op.IAdd, Op.AtomicISub: Op.ISub, Op.AtomicIIncrement: Op.IAdd,
@@ -222,5 +223,5 @@ HANDLERS: Final[dict[int, Handler]] = {
     **dict.fromkeys((Op.ArrayLength, Op.UntypedArrayLengthKHR), _array_length),
     **dict.fromkeys((Op.PtrEqual, Op.PtrNotEqual, Op.PtrDiff), _compare),
     **dict.fromkeys((Op.ConvertUToPtr, Op.ConvertPtrToU), cast),
-    **dict.fromkeys((*range(Op.AtomicLoad, Op.AtomicXor + 1), *_ATOMIC_OPERATIONS), _atomic),
+    **dict.fromkeys((*span(Op.AtomicLoad, Op.AtomicXor), *_ATOMIC_OPERATIONS), _atomic),
 }

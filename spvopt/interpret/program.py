@@ -17,13 +17,14 @@ from spvopt.spec.classes import enumerant_name
 from spvopt.spec.core_layouts import CLASSES
 from spvopt.spec.enums import BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import span
 from spvopt.spec.strings import unpack_string
 
 SUBGROUP_OPERATIONS: Final = frozenset((
     *CLASSES["Non-Uniform"],
-    *range(Op.GroupAll, Op.GroupSMax + 1),
-    *range(Op.GroupIAddNonUniformAMD, Op.GroupSMaxNonUniformAMD + 1),
-    *range(Op.SubgroupAllKHR, Op.SubgroupReadInvocationKHR + 1),
+    *span(Op.GroupAll, Op.GroupSMax),
+    *span(Op.GroupIAddNonUniformAMD, Op.GroupSMaxNonUniformAMD),
+    *span(Op.SubgroupAllKHR, Op.SubgroupReadInvocationKHR),
     Op.SubgroupBallotKHR, Op.SubgroupFirstInvocationKHR,
 ))  # fmt: skip
 _LARGEST_DRAWN_FLOAT: Final = 1e6

@@ -10,18 +10,36 @@ from spvopt.spec.opcodes import Op
 class _Counter:
     def __init__(self) -> None:
         self.last = 0
-        # How often anything was replaced, and replaced or removed: no news, nothing to settle.
+        # Counts of edits, so that `settle` can return early.
         self.replacements = 0
-        self.departures = 0
+        self.departures = 0  # replacements and removals
+        self.scratch_owner = 0
 
 
 _COUNTER: Final = _Counter()
 
 
 def fresh_number() -> int:
-    """A number above all earlier ones: a serial, or a mark that no instruction bears yet."""
+    """A number above all earlier ones."""
     _COUNTER.last += 1
     return _COUNTER.last
+
+
+def edit_count() -> int:
+    """How many instructions have been replaced or removed so far."""
+    return _COUNTER.departures
+
+
+def claim_scratch() -> int:
+    """Take `mark`, `slot` and `uses` for a walk. Returns a mark that no instruction bears yet."""
+    _COUNTER.scratch_owner = fresh_number()
+    return _COUNTER.scratch_owner
+
+
+def release_scratch(claim: int) -> None:
+    """End a walk that calls other code, which must not have used the same fields meanwhile."""
+    if _COUNTER.scratch_owner != claim:
+        raise AssertionError("a nested walk overwrote `mark`, `slot` or `uses`")
 
 
 class Annotation:
@@ -127,7 +145,7 @@ class Instruction:
         self.args = args
         self.forward = None  # set by `replace_with` and `remove`
         self.block = None  # None outside blocks: globals and parameters
-        # Scratch space, which belongs to whichever walk is under way.
+        # Scratch space: see `claim_scratch`.
         self.mark = 0
         self.slot = 0
         self.uses = 0
@@ -328,8 +346,14 @@ def settled(instructions: list[Instruction], operands: bool = True) -> list[Inst
     return [inst for inst in instructions if inst.forward is None] if gone else instructions
 
 
+# The keys of a function's cache. They are bits, so that a step can name those that it keeps.
+FLOW: Final = 1
+UNIFORMITY: Final = 2
+INDUCTION: Final = 4
+
+
 class Analysis:
-    """What a function caches about its control flow."""
+    """What a function caches."""
 
 
 class Function(Instruction):
@@ -344,7 +368,7 @@ class Function(Instruction):
         self.blocks: list[Block] = []  # none if it is only declared
         self.definition: Instruction | None = None  # its DebugFunctionDefinition
         self.trailer: list[Instruction] = []  # non-semantic instructions after its end
-        self.analysis: Analysis | None = None
+        self.analyses: dict[int, Analysis] = {}
         self.in_order = True  # whether `blocks` still has dominators first
         self._replacements = self._departures = -1  # as counted when it last settled
 
@@ -372,8 +396,13 @@ class Function(Instruction):
 
     def control_changed(self) -> None:
         """Call this after any edit of an edge or a merge instruction."""
-        self.analysis = None
+        self.keep_analyses(0)
         self.in_order = False
+
+    def keep_analyses(self, keys: int) -> None:
+        """Forget all others."""
+        for key in [key for key in self.analyses if not key & keys]:
+            del self.analyses[key]
 
     def settle(self) -> None:
         """Carry out all replacements and removals, of blocks too."""

@@ -10,6 +10,7 @@ from spvopt.ir.core import (
     Function,
     GroupUse,
     Instruction,
+    claim_scratch,
     fresh_number,
     resolve,
 )
@@ -132,7 +133,7 @@ class _Annotations:
 
 def _ordered_globals(declarations: list[Instruction]) -> list[Instruction]:
     """In their order, except that each comes before the first that needs it."""
-    waiting, started, done = fresh_number(), fresh_number(), fresh_number()
+    waiting, started, done = claim_scratch(), fresh_number(), fresh_number()
     announcements: dict[Instruction, Instruction] = {}
     for inst in declarations:
         inst.mark = waiting

@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
-from spvopt.ir.core import NOTHING, Block, Function, Instruction, Note, fresh_number, resolve
+from spvopt.ir.core import (
+    NOTHING,
+    Block,
+    Function,
+    Instruction,
+    Note,
+    claim_scratch,
+    resolve,
+)
 from spvopt.ir.debug import debug_instruction, is_non_semantic
 from spvopt.ir.markers import MarkerWriter
 from spvopt.ir.types import is_numeric, width_of
@@ -18,7 +26,7 @@ class RecordWriter:
         self._shown: set[Instruction] = set()  # variables that have had a value
 
     def start(self, function: Function) -> None:
-        self._present = fresh_number()
+        self._present = claim_scratch()
         if any(block.notes for block in function.blocks):
             for inst in function.parameters + function.instructions():
                 inst.mark = self._present

@@ -88,7 +88,7 @@ def type_at(type: Instruction, path: tuple[int, ...]) -> Instruction:
 def is_in_range(type: Instruction, path: tuple[int, ...]) -> bool:
     """Whether these indexes surely name a member, as an extract's must."""
     for index in path:
-        if not 0 <= index < member_count(type):
+        if not 0 <= index < min(member_count(type), 1 << 32):
             return False
         type = member_type(type, index)
     return True

@@ -5,12 +5,14 @@ from __future__ import annotations
 from itertools import accumulate
 from typing import Final, NamedTuple, cast
 
-from spvopt.analysis.effects import EFFECTFUL, PARTIAL, Effects
-from spvopt.analysis.memory import is_variable
+from spvopt.analysis.effects import Effects
+from spvopt.analysis.flow import stays_in_scope
+from spvopt.analysis.locations import is_variable
 from spvopt.ir.core import Block, Function, Instruction
 from spvopt.ir.debug import debug_kind
 from spvopt.listing.operations import shown_operands
 from spvopt.spec.classes import is_access_chain
+from spvopt.spec.effects import SIDE_EFFECTS, TIME_DEPENDENT
 from spvopt.spec.opcodes import Op
 
 _TRIVIAL: Final = (Op.CopyObject, Op.CompositeExtract, Op.Undef)
@@ -60,9 +62,9 @@ class Folding:
         A read crosses no effect; an effect crosses neither effects nor reads.
         """
         body = shown_body(block)
-        kinds = [self._effects.of(inst) for inst in body]
-        effects_before = [0, *accumulate(kind == EFFECTFUL for kind in kinds)]
-        impure_before = [0, *accumulate(kind < PARTIAL for kind in kinds)]
+        kinds = [self._effects.of(inst, TIME_DEPENDENT) for inst in body]
+        effects_before = [0, *accumulate(bool(kind & SIDE_EFFECTS) for kind in kinds)]
+        impure_before = [0, *accumulate(bool(kind) for kind in kinds)]
         # For each user, how far down its operands would move.
         reach = {block.terminator: len(body)}
         # Inside && or ||, where a reader would take an effect for a conditional one.
@@ -77,10 +79,10 @@ class Folding:
                 if self._is_trivial(inst, kind):
                     self.repeated.add(inst)
                 continue
-            crossed = impure_before if kind == EFFECTFUL else effects_before
-            if kind >= PARTIAL:
+            crossed = impure_before if kind & SIDE_EFFECTS else effects_before
+            if not kind:
                 reach[inst] = reach[user]
-            elif crossed[reach[user]] > crossed[at + 1] or (kind == EFFECTFUL and user in lazy):
+            elif crossed[reach[user]] > crossed[at + 1] or (kind & SIDE_EFFECTS and user in lazy):
                 continue
             self.folded[inst] = user
             if user in lazy:
@@ -101,7 +103,7 @@ class Folding:
         if not uses or not all(use.block.reachable or use.block is inst.block for use in uses):
             return False
         if inst.op == Op.Load:
-            return kind >= PARTIAL and is_variable(inst.args[0])
+            return not kind and is_variable(inst.args[0])
         return inst.op in _TRIVIAL or is_access_chain(inst.op)
 
     def _first_store(self, variable: Instruction) -> Instruction | None:
@@ -111,12 +113,7 @@ class Folding:
         store, block = uses[0]
         if store.op != Op.Store or store.literals or store.args[1] is variable:
             return None
-        visible = all(block.dominates(use.block) and _encloses(block, use.block) for use in uses)
+        visible = all(
+            block.dominates(use.block) and stays_in_scope(block, use.block) for use in uses
+        )
         return store if visible else None
-
-
-def _encloses(first: Block, second: Block) -> bool:
-    """Whether a block that `first` dominates is still inside the braces around `first`."""
-    header = first if first.is_loop_header() else first.header
-    merge = None if header is None else header.merge_block()
-    return merge is None or second.index < merge.index

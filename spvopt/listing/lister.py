@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from spvopt.analysis.effects import Effects
 from spvopt.analysis.flow import flow_of
-from spvopt.analysis.memory import is_variable
+from spvopt.analysis.locations import is_variable
 from spvopt.ir.annotations import name_of
 from spvopt.ir.core import NOTHING, Annotation, Function, Instruction
 from spvopt.ir.debug import debug_kind, is_non_semantic

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from spvopt.analysis.memory import data_type_of, is_variable
+from spvopt.analysis.locations import data_type_of, is_variable
 from spvopt.ir.annotations import decoration_value, name_of
 from spvopt.ir.core import Function, Instruction, resolve
 from spvopt.ir.debug import debug_kind

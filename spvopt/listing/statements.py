@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from spvopt.analysis.memory import data_type_of, is_variable
+from spvopt.analysis.locations import data_type_of, is_variable
 from spvopt.ir.core import NOTHING, Block, Instruction
 from spvopt.listing.folding import Folding, incoming, shown_body
 from spvopt.listing.layout import packed

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Final
 
-from spvopt.analysis.memory import is_variable
+from spvopt.analysis.locations import is_variable
 from spvopt.ir.constants import literal_bits, scalar_value, signed
 from spvopt.ir.core import NOTHING, Annotation, Instruction, resolve
 from spvopt.ir.operands import Field, fields_of

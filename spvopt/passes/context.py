@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from spvopt.analysis.effects import Effects
-from spvopt.analysis.permissions import Permissions
+from spvopt.analysis.permissions import Permissions, float_demands
+from spvopt.ir.core import Function
 from spvopt.ir.float_policy import DEFAULT, STRICT
 from spvopt.ir.module import Module
 from spvopt.validate.options import ValidatorOptions
@@ -31,7 +32,8 @@ class Context:
         self.options = options
         self.warnings: list[str] = []
         self._effects: Effects | None = None
-        self._permissions: Permissions | None = None
+        self._float_demands: dict[Function, int] = {}
+        self._permissions: dict[int, Permissions] = {}
 
     @property
     def effects(self) -> Effects:
@@ -39,14 +41,18 @@ class Context:
             self._effects = Effects(self.module)
         return self._effects
 
-    @property
-    def permissions(self) -> Permissions:
-        if self._permissions is None:
-            self._permissions = Permissions(self.module, self.options.strict_float)
-        return self._permissions
+    def permissions(self, function: Function) -> Permissions:
+        if function not in self._float_demands:
+            self._float_demands = float_demands(self.module)
+        demands = self._float_demands[function]
+        if demands not in self._permissions:
+            self._permissions[demands] = Permissions(
+                self.module, self.options.float_policy, demands
+            )
+        return self._permissions[demands]
 
     def globals_changed(self) -> None:
-        self._permissions = None
+        self._float_demands, self._permissions = {}, {}
         self._effects = None
 
     def warn(self, message: str) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from spvopt.errors import UsageError
 from spvopt.hints import Any, Final
+from spvopt.ir.core import FLOW
 from spvopt.ir.module import Module
 
 # What an engine is called with, before its settings and its argument. It returns whether it
@@ -59,6 +60,7 @@ class Pass:
         argument: Argument | None = None,
         aliases: tuple[str, ...] = (),
         should_run: Callable[[Module], bool] = always,
+        keeps: int = FLOW,
     ) -> None:
         self.name = name  # the flag, with its dashes
         self.help = help
@@ -68,13 +70,16 @@ class Pass:
         self.argument = argument
         self.aliases = aliases
         self.should_run = should_run  # cheap; False only if the engine would change nothing
+        self.keeps = keeps
 
     def step(self, text: str | None = None) -> Step:
         """This pass with the value that the command line gives it, if any."""
         if self.argument is None:
             if text is not None:
                 raise UsageError(f"{self.name} takes no value")
-            return Step(self.name, self.scope, self.engine, self.settings, self.should_run)
+            return Step(
+                self.name, self.scope, self.engine, self.settings, self.should_run, self.keeps
+            )
         text = self.argument.default if text is None else text
         if text is None:
             raise UsageError(f"{self.name} needs a value: {self.argument.form}")
@@ -83,11 +88,17 @@ class Pass:
         except ValueError as reason:
             problem = f"{self.name}: bad value {text!r}" + (f" ({reason})" if str(reason) else "")
             raise UsageError(f"{problem}; expected {self.argument.form}") from None
-        return Step(self.name, self.scope, self.engine, (*self.settings, value), self.should_run)
+        return Step(
+            self.name, self.scope, self.engine, (*self.settings, value), self.should_run, self.keeps
+        )
 
 
 class Step:
-    """One run of an engine."""
+    """One run of an engine.
+
+    `keeps` names the analyses that still hold after a change. An engine that edits control flow
+    calls `control_changed`, which drops them all.
+    """
 
     def __init__(
         self,
@@ -96,12 +107,14 @@ class Step:
         engine: str,
         settings: tuple[object, ...] = (),
         should_run: Callable[[Module], bool] = always,
+        keeps: int = FLOW,
     ) -> None:
         self.name = name
         self.scope = scope
         self.engine = engine
         self.settings = settings
         self.should_run = should_run
+        self.keeps = keeps
 
 
 class Pipeline:

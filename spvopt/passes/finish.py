@@ -10,10 +10,11 @@ from spvopt.ir.core import Block, Function, Instruction
 from spvopt.ir.flatten import flatten
 from spvopt.ir.module import Module
 from spvopt.ir.types import is_pointer, storage_of
-from spvopt.spec.classes import is_access_chain
+from spvopt.spec.classes import is_type
 from spvopt.spec.enums import Capability, StorageClass
 from spvopt.spec.environments import DEFAULT_MAX_ID_BOUND
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import ADDRESS, MOVES_VALUES, NUMERIC, has
 
 
 def finish_function(module: Module, function: Function) -> None:
@@ -33,7 +34,7 @@ def write_module(module: Module, max_bound: int = DEFAULT_MAX_ID_BOUND) -> bytes
         if any(block.notes for block in function.blocks):
             flow_of(function)
     declared = len(module.globals)
-    originals = hide_negative_indexes(module)
+    originals = _hide_negative_indexes(module)
     try:
         return write_stream(flatten(module), max_bound)
     finally:
@@ -55,7 +56,7 @@ def _restore_form(module: Module, function: Function) -> None:
             _access_null_instead_of_undefined(module, block)
 
 
-def hide_negative_indexes(module: Module) -> dict[Instruction, list[Instruction]]:
+def _hide_negative_indexes(module: Module) -> dict[Instruction, list[Instruction]]:
     """An index may turn out negative in code that never runs, but no constant one may be.
 
     The unsigned constant with the same bits is valid, and means the same. Returns the operands
@@ -78,10 +79,13 @@ def hide_negative_indexes(module: Module) -> dict[Instruction, list[Instruction]
 
 def _first_index(inst: Instruction) -> int:
     """Where its indexes start among its operands; at their end if it is no access chain."""
-    if Op.AccessChain <= inst.op <= Op.InBoundsPtrAccessChain:
-        return 1 if is_access_chain(inst.op) else 2
-    untyped = inst.op in (Op.UntypedAccessChainKHR, Op.UntypedInBoundsAccessChainKHR)
-    return 2 if untyped else len(inst.args)
+    if not has(inst.op, ADDRESS):
+        return len(inst.args)
+    steps = inst.op in (
+        Op.PtrAccessChain, Op.InBoundsPtrAccessChain, Op.UntypedPtrAccessChainKHR,
+        Op.UntypedInBoundsPtrAccessChainKHR,
+    )  # fmt: skip
+    return 1 + int(is_type(inst.args[0].op)) + int(steps)
 
 
 def _is_negative(inst: Instruction) -> bool:
@@ -93,7 +97,7 @@ def _is_negative(inst: Instruction) -> bool:
 def _access_null_instead_of_undefined(module: Module, block: Block) -> None:
     """A variable pointer may turn out undefined in code that never runs. Only null is valid."""
     for inst in block.body:
-        if inst.op in (Op.Load, Op.Store) or inst.op > Op.Unreachable:
+        if not has(inst.op, NUMERIC | MOVES_VALUES | ADDRESS) and inst.op != Op.FunctionCall:
             for at, arg in enumerate(inst.args):
                 if arg.op == Op.Undef and is_pointer(arg.type):
                     if storage_of(arg.type) in (StorageClass.StorageBuffer, StorageClass.Workgroup):
@@ -119,7 +123,7 @@ def _localize_sampled_images(block: Block) -> None:
 
 
 def _uses_foreign_sampled_image(inst: Instruction, block: Block) -> bool:
-    if not Op.SNegate <= inst.op <= Op.BitCount:
+    if not has(inst.op, NUMERIC):
         for arg in inst.args:
             if arg.op == Op.SampledImage and arg.block is not block:
                 return True

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import cast
 
-from spvopt.analysis.flow import back_edge_block, contains, flow_of
+from spvopt.analysis.flow import back_edge_block, contains, flow_of, incoming
 from spvopt.analysis.uses import users_in
 from spvopt.ir.core import Block, Function, Instruction
 from spvopt.ir.operands import words_in
 from spvopt.passes.control.blocks import join_blocks
-from spvopt.passes.control.edges import incoming, jump, redirect, split_block
+from spvopt.passes.control.edges import jump, redirect, split_block
 from spvopt.passes.control.once import falls_into_continue, hand_down_merges, open_single_run
 from spvopt.reduce.draft import Draft, Opportunity
 from spvopt.spec.opcodes import Op

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Final
 
+from spvopt.analysis.locations import is_variable
 from spvopt.analysis.members import operation_of, selected_members
-from spvopt.analysis.memory import is_variable
 from spvopt.analysis.uses import users_in
 from spvopt.ir.core import NO_ANNOTATIONS, NO_NOTES, Annotation, Block, Instruction
 from spvopt.ir.debug import is_extended

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Final
 
 from spvopt.analysis.flow import flow_of
-from spvopt.analysis.memory import is_variable
+from spvopt.analysis.locations import is_variable
 from spvopt.analysis.uses import users_in
 from spvopt.ir.core import Function, Instruction, resolve
 from spvopt.ir.types import is_pointer
@@ -15,12 +15,13 @@ from spvopt.reduce.draft import Draft, Opportunity, is_present, one_of
 from spvopt.reduce.size import ONE, ZERO, global_rank
 from spvopt.spec.classes import is_any_constant, opcode_table
 from spvopt.spec.opcodes import GLSL_BASE, OPCODE_COUNT, Op
+from spvopt.spec.properties import span
 
 _MOST_ANCESTORS: Final = 24
 # Elsewhere a constant may be a member's number, a scope or an offset, which is not free to change.
 _TAKES_ANY_CONSTANT: Final = opcode_table(
-    (1, range(Op.VectorExtractDynamic, Op.Transpose + 1)),
-    (1, range(Op.ConvertFToU, Op.BitCount + 1)),
+    (1, span(Op.VectorExtractDynamic, Op.Transpose)),
+    (1, span(Op.ConvertFToU, Op.BitCount)),
     (1, range(GLSL_BASE, OPCODE_COUNT)),
     (1, [Op.Phi, Op.FunctionCall, Op.ReturnValue, Op.Store]),
 )

@@ -10,9 +10,10 @@ from spvopt.ir.constants import Value, splat_value, value_of
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.ir.types import lanes_of, scalar_of, width_of
 from spvopt.rules import patterns
-from spvopt.rules.patterns import ANY, COMMUTATIVE, CONSTANT, LITERAL, WIDTH, Rule, Term, rules_for
+from spvopt.rules.patterns import ANY, CONSTANT, LITERAL, WIDTH, Rule, Term, rules_for
 from spvopt.spec.classes import is_constant
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import COMMUTATIVE, FLOAT_COMPARISON, INTEGER_COMPARISON, SHIFT, has
 
 if TYPE_CHECKING:
     from spvopt.rules.rewriter import Rewriter
@@ -31,7 +32,7 @@ def apply_algebra(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
     if not rules:
         return None
     first, last = _head_of(inst.args[0]), _head_of(inst.args[-1])
-    commutes = COMMUTATIVE[inst.op]
+    commutes = has(inst.op, COMMUTATIVE)
     for rule in rules:
         if not _fits(rule, first, last) and not (commutes and _fits(rule, last, first)):
             continue
@@ -103,10 +104,6 @@ def _bits_of(number: float, type: Instruction) -> int:
     return int(number) if number >= 0.0 else (1 << width_of(scalar)) + int(number)
 
 
-def _is_comparison(op: int) -> bool:
-    return Op.IEqual <= op <= Op.FUnordGreaterThanEqual
-
-
 class _Match:
     def __init__(self, rewriter: Rewriter, rule: Rule, root: Instruction) -> None:
         self.rewriter = rewriter
@@ -133,6 +130,9 @@ class _Match:
                 or folded.value == 0
                 or (isinstance(folded.value, tuple) and 0 in folded.value)
             ):
+                return False
+        for holds, letter in self.rule.predicates:
+            if not holds(self.bound[letter]):
                 return False
         return self._folds(self.rule.result)
 
@@ -180,7 +180,7 @@ class _Match:
         if term.op < 0:
             return self.bound[term.letter].type if term.op in (ANY, CONSTANT) else NOTHING
         type = self._operand_type(term)
-        if _is_comparison(term.op):
+        if has(term.op, INTEGER_COMPARISON | FLOAT_COMPARISON):
             types = self.rewriter.module.types
             return types.vector(types.boolean(), lanes_of(type))
         return type
@@ -205,7 +205,7 @@ class _Match:
             value = (bits,) * lanes_of(type) if type.op == Op.TypeVector else bits
         else:
             shared, type = self._operand_type(term), self._type_of(term)
-            is_shift = Op.ShiftRightLogical <= term.op <= Op.ShiftLeftLogical
+            is_shift = has(term.op, SHIFT)
             operands: list[_Folded] = []
             for arg in term.args:
                 operand = self._fold(arg, shared)

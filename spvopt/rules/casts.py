@@ -7,6 +7,7 @@ from spvopt.ir.core import Instruction
 from spvopt.ir.types import is_numeric, lanes_of, scalar_of, width_of
 from spvopt.spec.classes import opcode_table
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import span
 
 if TYPE_CHECKING:
     from spvopt.rules.rewriter import Rewriter
@@ -14,10 +15,10 @@ if TYPE_CHECKING:
 _OPERANDS: Final = 1
 _OPERANDS_AND_RESULT: Final = 2
 IGNORES_SIGNEDNESS: Final = opcode_table(
-    (_OPERANDS, range(Op.IEqual, Op.SLessThanEqual + 1)),
+    (_OPERANDS, span(Op.IEqual, Op.SLessThanEqual)),
     (_OPERANDS, [Op.ConvertSToF, Op.ConvertUToF, Op.AccessChain, Op.InBoundsAccessChain]),
     (_OPERANDS_AND_RESULT, [Op.SNegate, Op.IAdd, Op.ISub, Op.IMul]),
-    (_OPERANDS_AND_RESULT, range(Op.ShiftRightLogical, Op.Not + 1)),
+    (_OPERANDS_AND_RESULT, span(Op.ShiftRightLogical, Op.Not)),
 )
 
 

@@ -100,7 +100,7 @@ def _scalarize(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
 
 def simplify_insert(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
     value, base = inst.args
-    if value.op == Op.Undef or (
+    if (value.op == Op.Undef and base.op == Op.Undef) or (
         value.op == Op.CompositeExtract
         and value.args[0] is base
         and value.literals == inst.literals

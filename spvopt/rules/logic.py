@@ -80,10 +80,10 @@ FOrdGreaterThan(x, x) -> false
 Select(LogicalNot(p), x, y) -> Select(p, y, x)
 Select(p, true, false) -> p                                    if alike
 Select(p, false, true) -> LogicalNot(p)                        if alike
-Select(p, q, false) -> LogicalAnd(p, q)                        if alike
-Select(p, true, q) -> LogicalOr(p, q)                          if alike
-Select(p, q, p) -> LogicalAnd(p, q)
-Select(p, p, q) -> LogicalOr(p, q)
+Select(p, q, false) -> LogicalAnd(p, q)                        if alike and unpoisoned(q)
+Select(p, true, q) -> LogicalOr(p, q)                          if alike and unpoisoned(q)
+Select(p, q, p) -> LogicalAnd(p, q)                            if unpoisoned(q)
+Select(p, p, q) -> LogicalOr(p, q)                             if unpoisoned(q)
 Select(p, Select(p, x, y), z) -> Select(p, x, z)
 Select(p, x, Select(p, y, z)) -> Select(p, x, z)
 Select(IEqual(x, y), x, y) -> y

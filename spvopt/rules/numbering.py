@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.effects import BLOCK_BOUND, PARTIAL, Effects
-from spvopt.analysis.flow import contains
+from spvopt.analysis.effects import Effects, needs_derivatives
+from spvopt.analysis.flow import contains, innermost_loop, stays_in_scope
+from spvopt.analysis.motion import MOVED, MOVED_ANYWHERE, REGROUPED, may_move
 from spvopt.hints import Final
 from spvopt.ir.annotations import same_decorations
 from spvopt.ir.core import Block, Instruction, block_of
-from spvopt.rules.patterns import COMMUTATIVE
 from spvopt.spec.classes import is_access_chain
+from spvopt.spec.effects import MAY_TERMINATE, PINNED, TIME_DEPENDENT, VOLATILE
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import ADDRESS, COMMUTATIVE, IMAGE_ACCESS, has
 
 # How far an earlier equal value may be from a later one.
 SAME_BLOCK: Final = 1
@@ -27,29 +29,37 @@ class Numbering:
         self._reach = reach
         self._only_loads = only_loads
         self._known: dict[object, Instruction] = {}
+        self._may_stop: set[Block] = set()
         self.hoisted_from: dict[Block, None] = {}
 
     def find(self, inst: Instruction, block: Block) -> Instruction:
         """An equal value that is available in `block`, or else `inst`, which is remembered."""
         op = inst.op
-        if self._only_loads and op != Op.Load and not is_access_chain(op):
-            return inst
-        effect = BLOCK_BOUND if op == Op.Phi else self._effects.of(inst)
-        if effect < BLOCK_BOUND:
+        effects = self._effects.of(inst, TIME_DEPENDENT)
+        if effects & (MAY_TERMINATE | VOLATILE):
+            self._may_stop.add(block)
+        if effects or (self._only_loads and op != Op.Load and not is_access_chain(op)):
             return inst
         key = _key(inst)
         earlier = self._known.get(key)
         if earlier is not None and earlier.forward is None and same_decorations(earlier, inst):
-            home = block_of(earlier)
-            if home is block:
+            if earlier.block is block or self._reaches(earlier, block):
                 return earlier
-            if effect >= PARTIAL and self._reach >= DOMINATING:
-                if home.dominates(block) or (
-                    self._reach >= HOIST_FREE and self._hoist(earlier, block)
-                ):
-                    return earlier
         self._known[key] = inst
         return inst
+
+    def _reaches(self, earlier: Instruction, block: Block) -> bool:
+        home = block_of(earlier)
+        if self._reach < DOMINATING or self._effects.of(earlier, PINNED):
+            return False
+        if not home.dominates(block):
+            return self._reach >= HOIST_FREE and self._hoist(earlier, block)
+        if may_move(earlier, REGROUPED, self._effects):
+            return True
+        # Lanes that agreed on a descriptor still do when fewer of them go on.
+        op = earlier.op
+        is_access = op == Op.Load or has(op, ADDRESS | IMAGE_ACCESS)
+        return is_access and not needs_derivatives(earlier) and stays_in_scope(home, block)
 
     def _hoist(self, earlier: Instruction, block: Block) -> bool:
         home = block_of(earlier)
@@ -63,12 +73,13 @@ class Numbering:
         # A value from a phi that lost its other edges dominates less than it soon will.
         if not all(arg.block is None or arg.block.dominates(target) for arg in earlier.args):
             return False
-        if not (_is_arm(target, home) and _is_arm(target, block)):
-            if not self._effects.is_speculatable(earlier):
-                return False
+        runs_anyway = self._always_reaches(target, home) and self._always_reaches(target, block)
+        if not may_move(earlier, MOVED if runs_anyway else MOVED_ANYWHERE, self._effects):
+            return False
+        if not runs_anyway:
             if self._reach < HOIST_ANY and not _is_free(earlier.op):
                 return False
-            loop = target if target.is_loop_header() else target.loop
+            loop = innermost_loop(target)
             if loop is not None and not contains(loop, block):
                 return False
         earlier.location = None
@@ -76,16 +87,14 @@ class Numbering:
         self.hoisted_from[home] = None
         return True
 
+    def _always_reaches(self, fork: Block, arm: Block) -> bool:
+        """Whether it is one of two arms, and runs to its end once it is taken."""
+        is_arm = len(arm.predecessors) == 1 and arm.predecessors[0] is fork
+        return is_arm and len(fork.successors) == 2 and arm not in self._may_stop
+
     def finish(self) -> None:
         for block in self.hoisted_from:
             block.drop_moved()
-
-
-def _is_arm(fork: Block, block: Block) -> bool:
-    """One of two arms always runs."""
-    return (
-        len(fork.successors) == 2 and len(block.predecessors) == 1 and block.predecessors[0] is fork
-    )
 
 
 def _is_free(op: int) -> bool:
@@ -94,8 +103,10 @@ def _is_free(op: int) -> bool:
 
 def _key(inst: Instruction) -> object:
     args = inst.args
+    if has(inst.op, IMAGE_ACCESS) and args[0].op == Op.SampledImage:
+        args = args[0].args + args[1:]  # each block has an OpSampledImage of its own
     if len(args) == 2 and not inst.literals:
-        if args[0].serial > args[1].serial and COMMUTATIVE[inst.op]:
+        if args[0].serial > args[1].serial and has(inst.op, COMMUTATIVE):
             return (inst.op, inst.type, args[1], args[0])
         return (inst.op, inst.type, args[0], args[1])
     if len(args) == 1:

@@ -11,14 +11,19 @@ of constants is folded, and the rule does not apply if that is undefined. Condit
     once     every matched inner instruction has no other use, so it dies
     alike    all matched values have as many lanes as the result
     a term   of constants, which must be true in every lane
+    name(x)  one of PREDICATES holds for the value
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
+from spvopt.analysis.motion import may_be_poison
 from spvopt.hints import Final
+from spvopt.ir.core import Instruction
 from spvopt.rules import arithmetic, bits, floats, logic
-from spvopt.spec.classes import opcode_table
 from spvopt.spec.opcodes import OPCODE_COUNT, Glsl, Op
+from spvopt.spec.properties import COMMUTATIVE, has
 
 # The `op` of a term that is no instruction.
 ANY: Final = -1
@@ -26,13 +31,10 @@ CONSTANT: Final = -2
 LITERAL: Final = -3
 WIDTH: Final = -4
 
-COMMUTATIVE: Final = opcode_table(
-    (1, [Op.IAdd, Op.IMul, Op.FAdd, Op.FMul, Op.Dot, Op.IEqual, Op.INotEqual]),
-    (1, [Op.BitwiseAnd, Op.BitwiseOr, Op.BitwiseXor, Op.FOrdEqual, Op.FUnordEqual]),
-    (1, [Op.FOrdNotEqual, Op.FUnordNotEqual, Glsl.UMin, Glsl.UMax, Glsl.SMin, Glsl.SMax]),
-    (1, [Op.LogicalAnd, Op.LogicalOr, Op.LogicalEqual, Op.LogicalNotEqual]),
-)
 LETTERS: Final = "cdepqwxyz"
+PREDICATES: Final[dict[str, Callable[[Instruction], bool]]] = {
+    "unpoisoned": lambda value: not may_be_poison(value),
+}
 
 
 class Term:
@@ -57,7 +59,16 @@ class Rule:
         self.fast = "fast" in named
         self.once = "once" in named
         self.alike = "alike" in named
-        self.conditions = [parse_term(c) for c in named if c not in ("fast", "once", "alike")]
+        self.conditions: list[Term] = []
+        self.predicates: list[tuple[Callable[[Instruction], bool], int]] = []
+        for condition in named:
+            name, _, operand = condition.partition("(")
+            if name in PREDICATES:
+                self.predicates.append((PREDICATES[name], LETTERS.index(operand[0])))
+            elif condition not in ("fast", "once", "alike"):
+                self.conditions.append(parse_term(condition))
+                if not self.conditions[-1].is_constant:
+                    raise ValueError(f"a condition may name only constants: {text}")
         self.orders = _number_swaps(self.pattern, 1)
         # What its first and last operands must be: an opcode, CONSTANT or ANY.
         heads = [CONSTANT if arg.op == LITERAL else arg.op for arg in self.pattern.args]
@@ -66,7 +77,7 @@ class Rule:
 
 
 def _number_swaps(term: Term, bit: int) -> int:
-    if term.op >= 0 and COMMUTATIVE[term.op]:
+    if term.op >= 0 and has(term.op, COMMUTATIVE):
         term.swap_bit = bit
         bit *= 2
     for arg in term.args:

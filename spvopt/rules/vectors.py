@@ -7,9 +7,10 @@ from spvopt.hints import TYPE_CHECKING, Final
 from spvopt.ir.constants import scalar_value, splat_value
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.ir.types import lanes_of
-from spvopt.spec.classes import is_constant, opcode_table
+from spvopt.spec.classes import is_constant
 from spvopt.spec.environments import VERSION_1_4
-from spvopt.spec.opcodes import Glsl, Op
+from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import LANEWISE, has
 
 if TYPE_CHECKING:
     from spvopt.rules.rewriter import Rewriter
@@ -17,21 +18,10 @@ if TYPE_CHECKING:
 UNDEFINED_LANE: Final = 0xFFFFFFFF
 _DEPTH: Final = 5
 
-_LANEWISE: Final = opcode_table(
-    (1, range(Op.ConvertFToU, Op.QuantizeToF16 + 1)),
-    (1, range(Op.SNegate, Op.FMod + 1)),
-    (1, [Op.IsNan, Op.IsInf, Op.Bitcast, Op.BitReverse, Op.BitCount]),
-    (1, range(Op.LogicalEqual, Op.FUnordGreaterThanEqual + 1)),
-    (1, range(Op.ShiftRightLogical, Op.Not + 1)),
-    (1, range(Glsl.Round, Glsl.InverseSqrt + 1)),
-    (1, [*range(Glsl.FMin, Glsl.FMix + 1), Glsl.Step, Glsl.SmoothStep, Glsl.Fma]),
-    (1, [Glsl.NMin, Glsl.NMax, Glsl.NClamp]),
-)
-
 
 def is_lanewise(inst: Instruction) -> bool:
     """Whether each lane of the result depends only on that lane of each operand."""
-    if not _LANEWISE[inst.op]:
+    if not has(inst.op, LANEWISE):
         return False
     return all(lanes_of(arg.type) == lanes_of(inst.type) for arg in inst.args)
 
@@ -83,7 +73,10 @@ def _lanes(rewriter: Rewriter, value: Instruction, depth: int) -> list[_Lane]:
 
 
 def rebuild_vector(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
-    """For a construct, an insert or a shuffle."""
+    """For a construct, an insert or a shuffle.
+
+    An undefined lane stays so: if it is an output's alpha, other data there would show.
+    """
     if not has_counted_lanes(inst):
         return None
     lanes = _lanes(rewriter, inst, _DEPTH)
@@ -92,20 +85,19 @@ def rebuild_vector(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
     if not defined:
         return constants.undef(inst.type)
     if all(is_constant(lane.scalar.op) for lane in defined):
-        return constants.composite(
-            inst.type, [(defined[0] if lane.is_undefined() else lane).scalar for lane in lanes]
-        )
+        if len(defined) == len(lanes):
+            return constants.composite(inst.type, [lane.scalar for lane in lanes])
     source = defined[0].vector
     if source.type is inst.type and _is_run(lanes, 0, source):
         return source
 
     form = (
-        _as_pieces(inst, lanes, False)
+        _as_pieces(rewriter, inst, lanes, False)
         or _as_shuffle(rewriter, inst, lanes)
         or _as_insert(inst, lanes)
     )
     if form is None and inst.op != Op.CompositeConstruct:
-        form = _as_pieces(inst, lanes, True) or _as_shuffle(
+        form = _as_pieces(rewriter, inst, lanes, True) or _as_shuffle(
             rewriter, inst, _lanes(rewriter, inst, 1)
         )
     if form is not None and (
@@ -124,25 +116,25 @@ def _is_run(lanes: list[_Lane], start: int, vector: Instruction) -> bool:
         return False
     for at in range(count):
         lane = lanes[start + at]
-        if not lane.is_undefined() and (lane.vector is not vector or lane.index != at):
+        if lane.vector is not vector or lane.index != at:
             return False
     return True
 
 
-def _as_pieces(inst: Instruction, lanes: list[_Lane], with_extracts: bool) -> Instruction | None:
+def _as_pieces(
+    rewriter: Rewriter, inst: Instruction, lanes: list[_Lane], with_extracts: bool
+) -> Instruction | None:
     """One OpCompositeConstruct of values that exist already."""
     if inst.op == Op.CompositeInsert and inst.args[1].block is None:
         return None
     pieces: list[Instruction] = []
-    filler = NOTHING
-    for lane in lanes:
-        if lane.vector is NOTHING and filler is NOTHING:
-            filler = lane.scalar
     at = 0
     while at < len(lanes):
         lane = lanes[at]
-        piece = filler if lane.is_undefined() else lane.scalar
-        if _is_run(lanes, at, lane.vector):
+        piece = lane.scalar
+        if lane.is_undefined():
+            piece = rewriter.module.constants.undef(inst.type.args[0])
+        elif _is_run(lanes, at, lane.vector):
             piece = lane.vector
         elif piece is NOTHING or (lane.vector is not NOTHING and not with_extracts):
             return None
@@ -164,8 +156,11 @@ def _as_shuffle(rewriter: Rewriter, inst: Instruction, lanes: list[_Lane]) -> In
                 fixed.append(lane.scalar)
         elif lane.scalar is not NOTHING:
             return None
-    if not sources or len(sources) + bool(fixed) > 2:
+    has_gaps = any(lane.is_undefined() for lane in lanes)
+    if not sources or len(sources) + bool(fixed) + has_gaps > 2:
         return None
+    if has_gaps:
+        sources.append(rewriter.module.constants.undef(inst.type))
     if fixed:
         if _as_insert(inst, lanes) is not None:
             return None  # that is as short, and needs no new constant
@@ -177,7 +172,7 @@ def _as_shuffle(rewriter: Rewriter, inst: Instruction, lanes: list[_Lane]) -> In
         if lane.vector is not NOTHING:
             picks.append(lane.index + (0 if lane.vector is sources[0] else second))
         else:
-            picks.append(0 if lane.is_undefined() else second + fixed.index(lane.scalar))
+            picks.append(second + (0 if has_gaps else fixed.index(lane.scalar)))
     return Instruction(Op.VectorShuffle, inst.type, [sources[0], sources[-1]], tuple(picks))
 
 
@@ -228,7 +223,7 @@ def _is_lone_extract(value: Instruction) -> bool:
 def _vectorize(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
     """vec(a.x * 2, a.y * 3)  ->  a.xy * vec(2, 3), if the scalar operations then die."""
     parts, first = inst.args, inst.args[0]
-    if len(parts) != lanes_of(inst.type) or not _LANEWISE[first.op] or inst.decorations:
+    if len(parts) != lanes_of(inst.type) or not has(first.op, LANEWISE) or inst.decorations:
         return None
     for part in parts:
         if (

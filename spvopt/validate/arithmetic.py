@@ -7,6 +7,7 @@ from spvopt.ir.core import Instruction
 from spvopt.spec.enums import AddressingModel, Capability, StorageClass
 from spvopt.spec.environments import VERSION_1_4, VERSION_1_5
 from spvopt.spec.opcodes import Glsl, Op
+from spvopt.spec.properties import span
 from spvopt.validate import traits
 from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
 from spvopt.validate.needs import require_version
@@ -209,8 +210,8 @@ CHECKS: Final[dict[int, Check]] = by_opcode(
     (_reserved, [Glsl.IMix, Op.ImageSparseSampleProjImplicitLod]),
     (_reserved, [Op.ImageSparseSampleProjExplicitLod, Op.ImageSparseSampleProjDrefImplicitLod]),
     (_reserved, [Op.ImageSparseSampleProjDrefExplicitLod]),
-    (_derivative, list(range(Op.DPdx, Op.FwidthCoarse + 1))),
-    (_integer_dot, list(range(Op.SDot, Op.SUDotAccSat + 1))),
+    (_derivative, list(span(Op.DPdx, Op.FwidthCoarse))),
+    (_integer_dot, list(span(Op.SDot, Op.SUDotAccSat))),
     (_select, [Op.Select]),
     (_float_conversion, [Op.FConvert]),
     (_bitcast, [Op.Bitcast]),

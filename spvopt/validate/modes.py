@@ -8,6 +8,7 @@ from spvopt.spec.classes import enumerant_name, is_any_constant
 from spvopt.spec.enums import ExecutionMode as Mode
 from spvopt.spec.enums import StorageClass
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import span
 from spvopt.validate import stages
 from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
 from spvopt.validate.stages import FRAGMENT, GEOMETRY, MESH, MESH_EXT, TESSELLATION, all_but
@@ -98,7 +99,7 @@ def check_modes(
 
 
 _DERIVATIVES: Final = [
-    *range(Op.DPdx, Op.FwidthCoarse + 1), Op.ImageQueryLod, Op.ImageSampleImplicitLod,
+    *span(Op.DPdx, Op.FwidthCoarse), Op.ImageQueryLod, Op.ImageSampleImplicitLod,
     Op.ImageSampleDrefImplicitLod, Op.ImageSampleProjImplicitLod, Op.ImageSampleProjDrefImplicitLod,
     Op.ImageSparseSampleImplicitLod, Op.ImageSparseSampleDrefImplicitLod,
 ]  # fmt: skip
@@ -107,7 +108,7 @@ _INSTRUCTIONS: Final[list[tuple[int, list[int]]]] = [
     (all_but(FRAGMENT), [Op.Kill, Op.TerminateInvocation, Op.DemoteToHelperInvocation]),
     (stages.NO_INTERLOCK, [Op.BeginInvocationInterlockEXT, Op.EndInvocationInterlockEXT]),
     (all_but(FRAGMENT), [Op.IsHelperInvocationEXT]),
-    (all_but(GEOMETRY), list(range(Op.EmitVertex, Op.EndStreamPrimitive + 1))),
+    (all_but(GEOMETRY), list(span(Op.EmitVertex, Op.EndStreamPrimitive))),
     (all_but(stages.TASK_EXT), [Op.EmitMeshTasksEXT]),
     (all_but(MESH_EXT), [Op.SetMeshOutputsEXT]),
     (all_but(stages.ANY_HIT), [Op.IgnoreIntersectionKHR, Op.TerminateRayKHR]),

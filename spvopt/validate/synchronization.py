@@ -9,6 +9,7 @@ from spvopt.spec.core_layouts import CLASSES
 from spvopt.spec.enums import Capability, GroupOperation, MemorySemantics, Scope, StorageClass
 from spvopt.spec.environments import VERSION_1_3, VERSION_1_5
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import span
 from spvopt.validate import stages, traits
 from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
 from spvopt.validate.needs import require_capability
@@ -191,7 +192,7 @@ def _clock(facts: Facts, inst: Instruction) -> None:
 CHECKS: Final[dict[int, Check]] = by_opcode(
     (_barrier, [Op.ControlBarrier, Op.MemoryBarrier, Op.MemoryNamedBarrier]),
     (_atomic, list(CLASSES["Atomic"])),
-    (_subgroup_operation, list(range(Op.GroupNonUniformElect, Op.GroupNonUniformQuadSwap + 1))),
+    (_subgroup_operation, list(span(Op.GroupNonUniformElect, Op.GroupNonUniformQuadSwap))),
     (_subgroup_operation, [Op.GroupNonUniformRotateKHR]),
     (_clock, [Op.ReadClockKHR]),
 )

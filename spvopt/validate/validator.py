@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from spvopt.binary.reader import module_of, read_stream
 from spvopt.errors import Error, UnsupportedError
-from spvopt.ir.core import NOTHING, Block, Function, Instruction, fresh_number
+from spvopt.ir.core import NOTHING, Block, Function, Instruction, claim_scratch
 from spvopt.ir.debug import debug_kind, is_extended, is_non_semantic
 from spvopt.ir.module import Module
 from spvopt.ir.stream import Stream
@@ -73,7 +73,7 @@ def _message(stream: Stream, violation: Violation) -> str:
 class _Walk:
     def __init__(self, facts: Facts) -> None:
         self.facts = facts
-        self.number = fresh_number()
+        self.number = claim_scratch()
         self.section = 0
         self.part = sections.BODY
         self.saw_body = False

@@ -147,7 +147,7 @@ def test_a_crash_on_unvalidated_invalid_input_is_the_inputs_fault(with_engine):
 
 def test_validate_after_all_names_the_pass(with_engine):
     flags = "--validate-after-all", "--strip-debug"
-    assert with_engine(lambda *_: True, BLUR, *flags).output == spvopt.optimize(BLUR, flags[1:])
+    assert with_engine(lambda *_: False, BLUR, *flags).output == spvopt.optimize(BLUR, flags[1:])
     with pytest.raises(spvopt.InternalError, match="--planted left an invalid module"):
         with_engine(drop_capabilities, BLUR, *flags)
 

@@ -13,6 +13,7 @@ from spvopt.evaluate.floats import fraction_bits, from_float, to_float
 from spvopt.evaluate.operations import evaluate
 from spvopt.ir.constants import value_of
 from spvopt.ir.core import Function, Instruction
+from spvopt.ir.float_policy import DEFAULT, STRICT
 from spvopt.ir.types import lanes_of, scalar_of, width_of
 from spvopt.passes.finish import finish_module, write_module
 from spvopt.rules.algebra import apply_algebra, apply_rule
@@ -176,7 +177,9 @@ class Instance:
         return value
 
     def rewriter(self, strict=False):
-        rewriter = Rewriter(self.module, Permissions(self.module, strict), None, rules=False)
+        rewriter = Rewriter(
+            self.module, Permissions(self.module, STRICT if strict else DEFAULT), None, rules=False
+        )
         rewriter.block = self.block
         return rewriter
 
@@ -280,3 +283,8 @@ def test_wrong_rule_is_caught(text, random):
     with pytest.raises((AssertionError, spvopt.Error)):
         for _ in range(20):
             check_rule(Rule(text), random)
+
+
+def test_a_condition_on_a_value_that_is_no_constant_is_refused():
+    with pytest.raises(ValueError, match="only constants"):
+        Rule("UMin(x, c) -> x   if ULessThan(x, c)")

@@ -25,6 +25,7 @@ from spvopt.passes.control.edges import jump, move_end, rename_predecessors, spl
 from spvopt.passes.control.once import dissolve_single_runs
 from spvopt.passes.control.unreachable import prune
 from spvopt.spec.classes import is_return
+from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Op
 
 MOST_NESTING: Final = 1023  # SPIR-V's limit
@@ -203,8 +204,10 @@ class Inliner:
         variables, blocks = (_take_code if template.is_spare else _copy_code)(callee, arguments)
         for variable in variables:
             function.add_variable(variable)
+            # An initializer takes effect at each call, unless nothing can overwrite it.
             if variable.op == Op.Variable and variable.args:
-                # An initializer takes effect at each call.
+                if variable.has(Decoration.NonWritable):
+                    continue
                 Builder(self.module, current).at(call).store(variable, variable.args.pop())
         if call.location is not None and call.location.scope is not None:
             InlinedLocations(self.module, call.location, call.location.scope).apply(blocks)

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from spvopt.analysis.calls import CallGraph, callee_of
+from spvopt.analysis.locations import has_qualifier, root_of
 from spvopt.hints import Final
 from spvopt.ir.core import Function, Instruction
 from spvopt.ir.module import Module
-from spvopt.ir.types import holds_handle, is_pointer, pointee_of, storage_of
+from spvopt.ir.types import holds_handle, is_pointer, pointee_of
 from spvopt.passes.calls.inline import Inliner
 from spvopt.passes.checkpoint import words_of
 from spvopt.passes.context import Context
-from spvopt.spec.enums import Decoration, FunctionControl, FunctionParameterAttribute, StorageClass
+from spvopt.passes.legalize.legality import needs_legalizing
+from spvopt.spec.enums import Decoration, FunctionControl, FunctionParameterAttribute
 from spvopt.spec.opcodes import Op
 
 # Instructions that inlining may add to a module.
@@ -51,8 +53,10 @@ def inline_for_size(module: Module, context: Context) -> bool:
         sizes[function] = size
         calls = graph.calls_to[function]
         stays = function in graph.roots or function in graph.escaping
+        outline = [function, *function.parameters, *function.variables, *calls]
         if calls and (
-            _needs_legalizing(function, calls) or _shrinks(function, size, counts[function], stays)
+            any(needs_legalizing(inst) for inst in outline)
+            or _shrinks(function, size, counts[function], stays)
         ):
             chosen.add(function)
     return _inline(module, context, graph, lambda call: callee_of(call) in chosen, consumes=True)
@@ -73,31 +77,6 @@ def _shrinks(function: Function, size: int, calls: int, stays: bool) -> bool:
     return calls * (body - call_words) <= (
         0 if stays else size + _FRAME_WORDS + 3 * len(function.parameters)
     )
-
-
-def _needs_legalizing(function: Function, calls: list[Instruction]) -> bool:
-    """Whether it handles resources in a way that only inlining can resolve."""
-    if holds_handle(function.type) or any(
-        holds_handle(pointee_of(v.type)) for v in function.variables
-    ):
-        return True
-    for call in calls:
-        for parameter, argument in zip(function.parameters, call.args[1:], strict=True):
-            type = parameter.type
-            if not is_pointer(type):
-                if holds_handle(type):
-                    return True
-            elif argument.type is not type or argument.op not in (
-                Op.Variable,
-                Op.FunctionParameter,
-            ):
-                if storage_of(type) != StorageClass.PhysicalStorageBuffer:
-                    return True
-            elif storage_of(type) != StorageClass.UniformConstant and holds_handle(
-                pointee_of(type)
-            ):
-                return True
-    return False
 
 
 def _inline(
@@ -141,6 +120,7 @@ def _inlinable(context: Context, graph: CallGraph) -> set[Function]:
             and not recursive
             and not function.literals[0] & FunctionControl.DontInline
             and not _copies_arguments(function)
+            and not _qualifies_arguments(function, graph.calls_to[function])
         ):
             candidates[function] = None
     limit = INLINING_BUDGET + sum(own.values())
@@ -176,6 +156,20 @@ def _copies_arguments(function: Function) -> bool:
         for parameter in function.parameters
         for decoration in parameter.decorations
     )
+
+
+def _qualifies_arguments(function: Function, calls: list[Instruction]) -> bool:
+    """Whether a parameter is Volatile or Coherent where an argument is not: inlined, it is lost."""
+    for at, parameter in enumerate(function.parameters, 1):
+        for kind in (Decoration.Volatile, Decoration.Coherent):
+            if parameter.has(kind) and not all(_is_qualified(c.args[at], kind) for c in calls):
+                return True
+    return False
+
+
+def _is_qualified(value: Instruction, kind: int) -> bool:
+    root = root_of(value.args[0] if value.op == Op.Load else value)
+    return is_pointer(root.type) and has_qualifier(root, kind)
 
 
 def remove_dont_inline(module: Module, context: Context) -> bool:

@@ -13,7 +13,7 @@ from spvopt.passes.context import Context
 from spvopt.passes.control.edges import funnel, match_phis_to_edges
 from spvopt.passes.control.once import open_single_run
 from spvopt.passes.control.unreachable import prune
-from spvopt.passes.memory.spill import repair_dominance
+from spvopt.passes.memory.ssa_repair import repair_dominance
 from spvopt.spec.classes import is_return
 from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Op

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.effects import PARTIAL
-from spvopt.analysis.flow import flow_of
+from spvopt.analysis.flow import construct_owners, flow_of
+from spvopt.analysis.motion import DELAYED, REGROUPED, may_move_all
 from spvopt.hints import cast
 from spvopt.ir.core import Block, Function, resolve
 from spvopt.passes.context import Context
@@ -35,16 +35,6 @@ def join_blocks(function: Function, context: Context, only: set[Block] | None) -
     if changed:
         function.control_changed()
     return changed
-
-
-def construct_owners(function: Function) -> dict[Block, Block]:
-    """For each merge block and continue target, the header that names it."""
-    owners: dict[Block, Block] = {}
-    for block in function.blocks:
-        if block.merge is not None:
-            for named in block.merge.args:
-                owners[cast(Block, named)] = block
-    return owners
 
 
 def absorb(block: Block, following: Block) -> None:
@@ -98,6 +88,4 @@ def _can_join(block: Block, following: Block, owners: dict[Block, Block], contex
             if len(source.successors) > 1 and resolve(source) is not owner:
                 return False
     # Lanes that came by different ways, or in different iterations, would now run it together.
-    return all(
-        inst.op in (Op.Load, Op.Store) or context.effects.of(inst) >= PARTIAL for inst in block.body
-    )
+    return may_move_all(block, DELAYED if owner.is_loop_header() else REGROUPED, context.effects)

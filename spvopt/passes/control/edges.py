@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from spvopt.analysis.flow import flow_of
-from spvopt.ir.core import NO_NOTES, NOTHING, Block, Function, Instruction, fresh_number
+from spvopt.ir.core import (
+    NO_NOTES,
+    Block,
+    Function,
+    Instruction,
+    claim_scratch,
+)
 from spvopt.ir.module import Module
 from spvopt.spec.opcodes import Op
-
-
-def incoming(phi: Instruction, predecessor: Block) -> Instruction:
-    """The value that a phi takes from a block; NOTHING if it has none."""
-    args = phi.args
-    for at in range(0, len(args), 2):
-        if args[at + 1] is predecessor:
-            return args[at]
-    return NOTHING
 
 
 def jump(block: Block, target: Block) -> None:
@@ -89,7 +86,7 @@ def funnel(function: Function, sources: list[Block], target: Block) -> Block:
     """A new block through which the edges from `sources` now go to `target`."""
     gate = function.new_block()
     jump(gate, target)
-    moved = fresh_number()
+    moved = claim_scratch()
     for source in sources:
         source.mark = moved
         redirect(source, target, gate)
@@ -120,7 +117,7 @@ def match_phis_to_edges(module: Module, function: Function) -> None:
     flow_of(function)
     for block in function.blocks:
         for phi in block.phis:
-            unmatched = fresh_number()
+            unmatched = claim_scratch()
             for predecessor in block.predecessors:
                 predecessor.mark = unmatched
             args: list[Instruction] = []

@@ -62,21 +62,21 @@ def dissolve_single_runs(module: Module, function: Function) -> bool:
 
 
 def _loop_to_switch(module: Module, function: Function, header: Block, merge: Block) -> bool:
-    latch, again = back_edge_block(header), header.continue_block()
-    if latch is None or again is None:
+    latch, continue_target = back_edge_block(header), header.continue_block()
+    if latch is None or continue_target is None:
         return False
-    if again.reachable:
+    if continue_target.reachable:
         end = latch.terminator
         if end.op != Op.BranchConditional or scalar_value(end.args[0]) < 0:
             return False
         if end.args[2 - scalar_value(end.args[0])] is not merge:
             return False
-        if again is not header and not falls_into_continue(header):
+        if continue_target is not header and not falls_into_continue(header):
             return False
     for source in merge.predecessors:
         if source is not header and source.breakable is not header and contains(header, source):
             return False  # it leaves a switch and the loop at once, which only a loop allows
-    if again.reachable:
+    if continue_target.reachable:
         jump(latch, merge)
     elif len(header.successors) > 1 and merge not in header.successors:
         return False

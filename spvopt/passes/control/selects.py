@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.flow import flow_of
+from spvopt.analysis.flow import flow_of, incoming
+from spvopt.analysis.motion import MOVED_ANYWHERE, may_move
 from spvopt.hints import Final, cast
 from spvopt.ir.builder import Builder
 from spvopt.ir.core import Block, Function, Instruction, resolve
@@ -10,14 +11,23 @@ from spvopt.ir.module import Module
 from spvopt.ir.types import holds_handle, is_pointer, is_scalar, lanes_of, scalar_of, width_of
 from spvopt.passes.context import Context
 from spvopt.passes.control.blocks import absorb
-from spvopt.passes.control.edges import incoming, jump
+from spvopt.passes.control.edges import jump
 from spvopt.spec.classes import is_access_chain
 from spvopt.spec.enums import SelectionControl
 from spvopt.spec.environments import VERSION_1_4
-from spvopt.spec.opcodes import GLSL_BASE, Glsl, Op
+from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import (
+    ANGULAR,
+    EXPONENTIAL,
+    GEOMETRIC,
+    INTEGER_DIVISION,
+    MATRIX_ARITHMETIC,
+    has,
+)
 
 # Both arms always run afterwards, so together they may cost about what the branch did.
 _BUDGET: Final = 8
+_FLOAT_DIVISIONS: Final = (Op.FDiv, Op.FRem, Op.FMod)
 
 
 def convert_ifs(function: Function, context: Context) -> bool:
@@ -49,7 +59,7 @@ def _convert(header: Block, context: Context, budget: int) -> bool:
             return False
         for inst in arm.body:
             budget -= _cost(inst)
-            if budget < 0 or not context.effects.is_speculatable(inst):
+            if budget < 0 or not may_move(inst, MOVED_ANYWHERE, context.effects):
                 return False
     if not all(can_select(context.module, phi.type) for phi in merge.phis):
         return False
@@ -101,12 +111,8 @@ def _cost(inst: Instruction) -> int:
         return 0
     if is_access_chain(op) or is_pointer(inst.type):
         return 0
-    if Op.MatrixTimesScalar <= op <= Op.OuterProduct or op in (
-        Glsl.Determinant,
-        Glsl.MatrixInverse,
-    ):
+    if has(op, MATRIX_ARITHMETIC) or op == Op.FunctionCall:
         return 16
-    slow = Op.UDiv <= op <= Op.FMod or Glsl.Sin <= op <= Glsl.InverseSqrt
-    if slow or (op >= GLSL_BASE and Glsl.Length <= op <= Glsl.Refract):
+    if has(op, INTEGER_DIVISION | ANGULAR | EXPONENTIAL | GEOMETRIC) or op in _FLOAT_DIVISIONS:
         return 4
     return 2 if scalar_of(inst.type).op == Op.TypeFloat and width_of(inst.type) > 32 else 1

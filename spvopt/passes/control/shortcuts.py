@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.flow import flow_of
+from spvopt.analysis.effects import Effects
+from spvopt.analysis.flow import construct_owners, flow_of
+from spvopt.analysis.motion import DELAYED, may_move_all
 from spvopt.ir.core import Block, Function, Instruction
 from spvopt.ir.operands import words_in
 from spvopt.passes.context import Context
-from spvopt.passes.control.blocks import construct_owners
 from spvopt.passes.control.edges import rename_predecessors
 from spvopt.passes.control.unreachable import prune
 from spvopt.spec.opcodes import Op
@@ -26,7 +27,7 @@ def take_shortcuts(function: Function, context: Context) -> bool:
         changed |= _skip_empty_targets(block, owners, renamed)
         if block.terminator.op == Op.Switch:
             changed |= _drop_empty_cases(block)
-        elif _needs_no_merge(block):
+        elif _needs_no_merge(block) and not _guards_a_break(block, context.effects):
             block.merge = None
             changed = True
     if changed:
@@ -90,6 +91,16 @@ def _needs_no_merge(block: Block) -> bool:
         return len(merge.predecessors) <= 1
     last = merge.predecessors[0]
     return len(merge.predecessors) == 1 and last.terminator.op == Op.Branch
+
+
+def _guards_a_break(block: Block, effects: Effects) -> bool:
+    """Whether an arm must visibly run before its break. Bare, it looks like code after the loop."""
+    after = None if block.loop is None else block.loop.merge_block()
+    return any(
+        arm.successors == [after] and not may_move_all(arm, DELAYED, effects)
+        for arm in block.successors
+        if arm is not block.merge_block()
+    )
 
 
 def _drop_empty_cases(block: Block) -> bool:

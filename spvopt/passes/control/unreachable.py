@@ -43,15 +43,15 @@ def _remove_dead_blocks(module: Module, function: Function, order: list[Block]) 
             if block not in kept:
                 continue
             kept.update(block.successors)
-        merge, again = block.merge_block(), block.continue_block()
+        merge, continue_target = block.merge_block(), block.continue_block()
         if merge is not None and not merge.reachable:
             # A continue construct must keep its way to the back edge, even one never taken.
             if merge.in_continue:
                 kept.add(merge)
             else:
                 stubs[merge] = None
-        if again is not None and not again.reachable:
-            stubs[again] = block
+        if continue_target is not None and not continue_target.reachable:
+            stubs[continue_target] = block
     changed = False
     for block in function.blocks:
         if block.reachable or block in kept or (block in stubs and _is_stub(block, stubs[block])):

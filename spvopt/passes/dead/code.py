@@ -5,7 +5,15 @@ from __future__ import annotations
 from spvopt.analysis.flow import flow_of
 from spvopt.analysis.locals import scan_locals
 from spvopt.hints import cast
-from spvopt.ir.core import Block, Function, Instruction, block_of, fresh_number
+from spvopt.ir.core import (
+    Block,
+    Function,
+    Instruction,
+    block_of,
+    claim_scratch,
+    fresh_number,
+    release_scratch,
+)
 from spvopt.passes.context import Context
 from spvopt.passes.control.edges import jump
 from spvopt.passes.control.unreachable import prune
@@ -13,9 +21,23 @@ from spvopt.spec.opcodes import Op
 
 
 def sweep_function(function: Function, context: Context) -> bool:
-    """Everything is dead until an effect needs it. A loop with no effect is taken to end."""
+    """Everything is dead until an effect needs it.
+
+    A loop with no effect is taken to end, unless it may be waiting for another invocation.
+    """
     changed = prune(context.module, function, edges_changed=False)
-    live = _Liveness(function, context).mark()
+    while True:
+        liveness = _Liveness(function, context)
+        if not _sweep(function, context, liveness.mark()):
+            return changed
+        if not liveness.kept_waiting_loop:
+            return True
+        function.settle()  # the reads that made a loop seem to wait may be gone now
+        changed = True
+
+
+def _sweep(function: Function, context: Context, live: int) -> bool:
+    changed = False
     skipped = False
     for block in function.blocks:
         merge = block.merge
@@ -54,12 +76,13 @@ class _Liveness:
         # A store to a local matters only once the local is read.
         self.stores: dict[Instruction, list[Instruction]] = {}
         private = [local for local in scan_locals(function) if not local.escapes]
-        self.deferred = fresh_number()
+        self.deferred = claim_scratch()
         for local in private:
             stores = self.stores[local.variable] = local.stores()
             for store in stores:
                 store.mark = self.deferred
         self.live = fresh_number()
+        self.kept_waiting_loop = False
         self.pending: list[Instruction] = []
         self.branches: dict[Block | None, list[Block]] = {}  # without a merge, by their header
 
@@ -80,9 +103,20 @@ class _Liveness:
                 self._need(block.terminator)
         for block in self.branches.get(None, []):
             self._need(block.terminator)
+        self._drain()
+        for block in self.order:
+            own = block.merge
+            if own is not None and own.mark != self.live and block.is_loop_header():
+                if self.effects.may_wait_in(self.function, block):
+                    self.kept_waiting_loop = True
+                    self._need(own)
+                    self._drain()
+        release_scratch(self.deferred)
+        return self.live
+
+    def _drain(self) -> None:
         while self.pending:
             self._propagate(self.pending.pop())
-        return self.live
 
     def _need(self, inst: Instruction) -> None:
         if inst.mark != self.live:

@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 from spvopt.analysis.calls import is_exported, may_name_function
-from spvopt.analysis.memory import is_variable
+from spvopt.analysis.locations import is_variable
 from spvopt.hints import Final
 from spvopt.ir.annotations import decoration_value
-from spvopt.ir.core import Function, Instruction, Location, fresh_number, resolve
+from spvopt.ir.core import (
+    Function,
+    Instruction,
+    Location,
+    claim_scratch,
+    release_scratch,
+    resolve,
+)
 from spvopt.ir.debug import GLSL_SET, debug_kind, is_extended, is_non_semantic
 from spvopt.ir.debug_globals import forget_in_debug_information
 from spvopt.ir.module import Module
 from spvopt.passes.context import Context, PassOptions
-from spvopt.passes.dead.interfaces import matters_unused
+from spvopt.passes.dead.interfaces import acts_unreferenced, matters_unused
 from spvopt.spec.classes import is_any_constant, is_type
 from spvopt.spec.enums import BuiltIn, Decoration, StorageClass
-from spvopt.spec.opcodes import GLSL_BASE, Debug, Op
+from spvopt.spec.opcodes import Debug, Op
+from spvopt.spec.properties import GLSL, has
 
 # What a sweep may remove.
 FUNCTIONS: Final = 1
@@ -71,7 +79,7 @@ class _Liveness:
         self.module = module
         self.options = options
         self.kinds = kinds
-        self.live = fresh_number()
+        self.live = claim_scratch()
         self.pending: list[Instruction] = []
         self.uses_glsl = False
         self.location: Location | None = None  # the one visited last
@@ -105,6 +113,7 @@ class _Liveness:
             if not self.kinds & DECLARATIONS:
                 self._need(group)
         self._drain()
+        release_scratch(self.live)
         return self.live
 
     def _stays_in_interface(self, variable: Instruction) -> bool:
@@ -122,7 +131,11 @@ class _Liveness:
                 StorageClass.Output,
             ):
                 return True
-            return not self.kinds & VARIABLES or is_exported(inst)
+            return (
+                not self.kinds & VARIABLES
+                or is_exported(inst)
+                or acts_unreferenced(inst, self.module)
+            )
         if is_any_constant(op) or op == Op.Undef:
             if decoration_value(inst, Decoration.BuiltIn) == BuiltIn.WorkgroupSize:
                 return True
@@ -181,7 +194,7 @@ class _Liveness:
         for block in function.blocks:
             for inst in block.instructions():
                 self._visit(inst)
-                if inst.op >= GLSL_BASE:
+                if has(inst.op, GLSL):
                     self.uses_glsl = True
             if block.decorations:
                 self._visit(block)

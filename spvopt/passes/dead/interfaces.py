@@ -3,21 +3,33 @@
 from __future__ import annotations
 
 from spvopt.analysis.calls import CallGraph, entry_function
-from spvopt.analysis.memory import is_variable
+from spvopt.analysis.locations import has_decoration_within, is_overlaid, is_variable
 from spvopt.ir.annotations import decoration_value
 from spvopt.ir.core import Function, Instruction
 from spvopt.ir.module import Module
 from spvopt.passes.context import Context
-from spvopt.spec.enums import BuiltIn, Decoration, StorageClass
+from spvopt.spec.enums import BuiltIn, Capability, Decoration, StorageClass
+from spvopt.spec.opcodes import Op
+
+
+def acts_unreferenced(variable: Instruction, module: Module) -> bool:
+    """Whether a variable is part of what the shader does, even if no instruction names it."""
+    if has_decoration_within(variable, Decoration.PassthroughNV):
+        return True  # it is copied to the outputs
+    if variable.literals[0] in (StorageClass.RayPayloadKHR, StorageClass.CallableDataKHR):
+        # OpTraceNV and OpExecuteCallableNV name it by its location.
+        return variable.has(Decoration.Location) and module.has_capability(Capability.RayTracingNV)
+    is_initialized = len(variable.args) > int(variable.op == Op.UntypedVariableKHR)
+    return is_initialized and is_overlaid(variable)
 
 
 def matters_unused(variable: Instruction) -> bool:
     """The next stage may read an output, and some inputs make a shader run for each sample."""
-    if variable.literals[0] == StorageClass.Output or variable.has(Decoration.Sample):
+    if variable.literals[0] == StorageClass.Output:
         return True
-    return decoration_value(variable, Decoration.BuiltIn) in (
-        BuiltIn.SampleId,
-        BuiltIn.SamplePosition,
+    built_in = decoration_value(variable, Decoration.BuiltIn)
+    return built_in in (BuiltIn.SampleId, BuiltIn.SamplePosition) or has_decoration_within(
+        variable, Decoration.Sample
     )
 
 
@@ -40,7 +52,10 @@ def trim_interfaces(module: Module, context: Context, cautious: bool = False) ->
         kept = [
             arg
             for arg in dict.fromkeys(entry.args)
-            if arg in used or not is_variable(arg) or (cautious and matters_unused(arg))
+            if arg in used
+            or not is_variable(arg)
+            or acts_unreferenced(arg, module)
+            or (cautious and matters_unused(arg))
         ]
         changed |= len(kept) != len(entry.args)
         entry.args = kept

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from spvopt.hints import Final
-from spvopt.ir.core import Function, Instruction
+from spvopt.ir.core import Function, Instruction, claim_scratch
 from spvopt.ir.types import lanes_of, member_count
 from spvopt.passes.context import Context
 from spvopt.passes.dead.orphans import remove_orphans, unused_in
 from spvopt.rules.vectors import UNDEFINED_LANE, has_counted_lanes, is_lanewise
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import HAS_MEMBERS, INTEGER_DIVISION, has
 
 _MOST_MEMBERS: Final = 60  # so that a mask stays a small integer
 _MOST_ROUNDS: Final = 4
@@ -41,7 +42,11 @@ def remove_dead_lanes(function: Function, context: Context, inserts_only: bool) 
         read = inst.slot
         if not read and not inserts_only:
             continue
-        if inst.op != Op.CompositeInsert:
+        source = _unshuffled(inst, read) if inst.op == Op.VectorShuffle else None
+        if source is not None:
+            inst.replace_with(source)
+            changed = True
+        elif inst.op != Op.CompositeInsert:
             demands = _demands(inst, read)
             for at, arg in enumerate(inst.args):
                 if not demands[at] and arg.block is not None and inst.args.count(arg) == 1:
@@ -62,6 +67,17 @@ def _joins_members(op: int, inserts_only: bool) -> bool:
     )
 
 
+def _unshuffled(shuffle: Instruction, read: int) -> Instruction | None:
+    """An operand that already has each lane that is read in its place."""
+    start = 0
+    for arg in shuffle.args:
+        lanes = [lane - start - at for at, lane in enumerate(shuffle.literals) if read >> at & 1]
+        if arg.type is shuffle.type and not any(lanes):
+            return arg
+        start += lanes_of(arg.type)
+    return None
+
+
 def _filler(inst: Instruction, at: int, demands: list[int], context: Context) -> Instruction:
     """Another operand of the same type if there is one, as that needs no declaration."""
     for other, demand in zip(inst.args, demands, strict=True):
@@ -79,6 +95,7 @@ def _find_read_members(instructions: list[Instruction]) -> None:
 
     An instruction that does not pick members reads all of its operands, dead or not.
     """
+    claim_scratch()
     for inst in instructions:
         inst.slot = 0
     pending: list[Instruction] = []
@@ -93,7 +110,7 @@ def _find_read_members(instructions: list[Instruction]) -> None:
 def _pass_on(inst: Instruction, read: int, pending: list[Instruction]) -> None:
     demands = _demands(inst, read) if _is_selective(inst) else None
     for at, arg in enumerate(inst.args):
-        has_members = Op.TypeVector <= arg.type.op <= Op.TypeStruct
+        has_members = has(arg.type.op, HAS_MEMBERS)
         if arg.block is not None and (has_members or arg.op == Op.CompositeExtract):
             demand = _ALL if demands is None else demands[at]
             if demand & ~arg.slot:
@@ -104,14 +121,14 @@ def _pass_on(inst: Instruction, read: int, pending: list[Instruction]) -> None:
 
 def _is_selective(inst: Instruction) -> bool:
     op = inst.op
-    if inst.type.op < Op.TypeVector and op != Op.CompositeExtract:
+    if not has(inst.type.op, HAS_MEMBERS) and op != Op.CompositeExtract:
         return False
     if op == Op.CompositeExtract:
         return _is_tracked(inst.args[0])
     if op in (Op.CompositeInsert, Op.CompositeConstruct, Op.VectorShuffle, Op.Phi, Op.CopyObject):
         return _is_tracked(inst)
     # Dividing by an undefined lane would be undefined behaviour, read or not.
-    risky = op in (Op.UDiv, Op.SDiv, Op.UMod, Op.SRem, Op.SMod, Op.ConvertFToU, Op.ConvertFToS)
+    risky = has(op, INTEGER_DIVISION) or op in (Op.ConvertFToU, Op.ConvertFToS)
     return (
         inst.type.op == Op.TypeVector
         and not risky

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from spvopt.analysis.effects import Effects
 from spvopt.analysis.uses import count_uses
-from spvopt.ir.core import Function, Instruction
+from spvopt.ir.core import Function, Instruction, release_scratch
 from spvopt.spec.opcodes import Op
 
 
@@ -15,11 +15,12 @@ def unused_in(function: Function) -> set[Instruction]:
 
 def remove_orphans(function: Function, effects: Effects, spared: set[Instruction]) -> None:
     function.settle()
-    count_uses(function)
+    claim = count_uses(function)
     for inst in reversed(function.instructions()):
         if inst.uses or inst in spared or inst.op == Op.Variable or not effects.is_removable(inst):
             continue
         inst.remove()
         for arg in inst.args:
             arg.uses -= 1
+    release_scratch(claim)
     function.settle()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from spvopt.analysis.locals import scan_globals
-from spvopt.analysis.memory import VOLATILE
+from spvopt.analysis.locations import is_overlaid
 from spvopt.ir.core import Instruction
 from spvopt.ir.module import Module
 from spvopt.passes.context import Context
@@ -11,6 +11,7 @@ from spvopt.passes.dead.code import sweep_function
 from spvopt.passes.dead.globals import sweep_module
 from spvopt.passes.dead.interfaces import trim_interfaces
 from spvopt.passes.finish import finish_function
+from spvopt.spec.effects import VOLATILE
 from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Op
 
@@ -52,6 +53,6 @@ def remove_unread_stores(module: Module, context: Context) -> bool:
 
 def _is_seen_otherwise(variable: Instruction, context: Context) -> bool:
     """Workgroup blocks overlay each other."""
-    if variable.has(Decoration.Aliased) or variable.type.args[0].has(Decoration.Block):
+    if variable.has(Decoration.Aliased) or is_overlaid(variable):
         return True
-    return context.effects.memory.behaviour(variable) == VOLATILE
+    return bool(context.effects.memory.effects(variable, VOLATILE))

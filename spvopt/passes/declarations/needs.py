@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from spvopt.analysis.locations import data_type_of
 from spvopt.analysis.members import types_holding
-from spvopt.analysis.memory import data_type_of
 from spvopt.hints import Final
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import NOTHING, Instruction
@@ -24,6 +24,7 @@ from spvopt.spec.enums import (
     StorageClass,
 )
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import span
 from spvopt.spec.requirement_table import Requirement
 from spvopt.spec.requirements import ENUMERANT_NEEDS, OPCODE_NEEDS
 from spvopt.spec.strings import unpack_string
@@ -90,7 +91,7 @@ _TRACE: Final = 4
 _RULES: Final = opcode_table(
     (_ATOMIC, CLASSES["Atomic"]),
     (_TEXEL, [Op.ImageRead, Op.ImageSparseRead, Op.ImageWrite]),
-    (_REDUCTION, range(Op.GroupNonUniformIAdd, Op.GroupNonUniformLogicalXor + 1)),
+    (_REDUCTION, span(Op.GroupNonUniformIAdd, Op.GroupNonUniformLogicalXor)),
     (_TRACE, [Op.TraceRayKHR, Op.RayQueryInitializeKHR]),
 )
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from spvopt.analysis.calls import callee_of
+from spvopt.analysis.locations import root_of
 from spvopt.analysis.members import is_any_chain, selected_members, types_holding
-from spvopt.analysis.memory import root_of
 from spvopt.hints import Final
 from spvopt.ir.core import Function, Instruction
 from spvopt.ir.module import Module

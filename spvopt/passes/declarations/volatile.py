@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from spvopt.analysis.calls import CallGraph, entry_function
-from spvopt.analysis.memory import root_of
+from spvopt.analysis.locations import root_of
 from spvopt.errors import Error
 from spvopt.hints import Final
 from spvopt.ir.accesses import accesses_of, set_accesses

@@ -1,25 +1,13 @@
 """Passes that turn a front end's raw output into valid Vulkan SPIR-V."""
 
 from spvopt.ir.module import Module
-from spvopt.ir.types import holds_handle
 from spvopt.passes.entry import MODULE, Pass, Step
-from spvopt.spec.enums import Capability, StorageClass
-from spvopt.spec.opcodes import Op
+from spvopt.passes.legalize.legality import may_need_legalizing
+from spvopt.spec.enums import Capability
 
 
 def _has_interlocks(module: Module) -> bool:
     return module.has_extension("SPV_EXT_fragment_shader_interlock")
-
-
-def may_hold_resources(module: Module) -> bool:
-    for type in module.globals:
-        is_private = type.op == Op.TypePointer and type.literals[0] in (
-            StorageClass.Function,
-            StorageClass.Private,
-        )
-        if (is_private or type.op == Op.TypeFunction) and holds_handle(type.args[0]):
-            return True
-    return False
 
 
 def _interpolates(module: Module) -> bool:
@@ -68,5 +56,5 @@ PLACE_INTERLOCKS = Step(
 )
 WARN_UNRESOLVED = Step("warn-unresolved", MODULE, "legalize.unresolved:warn_unresolved")
 NUMBER_RESOURCES = Step(
-    "number-resources", MODULE, "legalize.tags:number_resources", should_run=may_hold_resources
+    "number-resources", MODULE, "legalize.tags:number_resources", should_run=may_need_legalizing
 )

@@ -12,16 +12,13 @@ from spvopt.ir.types import is_pointer, storage_of
 from spvopt.passes.context import Context
 from spvopt.spec.classes import is_any_constant
 from spvopt.spec.enums import StorageClass
-from spvopt.spec.opcodes import Glsl, Op
+from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import INTERPOLATION, has
 
 _REARRANGEMENTS: Final = (
     Op.VectorShuffle, Op.CompositeConstruct, Op.CompositeExtract, Op.CompositeInsert,
     Op.CopyObject, Op.VectorExtractDynamic,
 )  # fmt: skip
-
-
-def is_interpolation(op: int) -> bool:
-    return Glsl.InterpolateAtCentroid <= op <= Glsl.InterpolateAtOffset
 
 
 def is_input_pointer(value: Instruction) -> bool:
@@ -38,7 +35,7 @@ def fix_interpolants(module: Module, context: Context) -> bool:
     splicer = Splicer(module)
     changed = False
     for inst in code_of(module):
-        if not is_interpolation(inst.op) or is_input_pointer(inst.args[0]):
+        if not has(inst.op, INTERPOLATION) or is_input_pointer(inst.args[0]):
             continue
         interpolant = inst.args[0]
         if is_pointer(interpolant.type):

@@ -10,10 +10,11 @@ from spvopt.ir.module import Module
 from spvopt.ir.types import pointee_of
 from spvopt.passes.context import Context
 from spvopt.passes.legalize.arrays import is_array_of_resource_arrays
-from spvopt.passes.legalize.interpolants import is_input_pointer, is_interpolation
+from spvopt.passes.legalize.interpolants import is_input_pointer
 from spvopt.passes.legalize.legality import Legality
 from spvopt.spec.classes import is_access_chain
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import INTERPOLATION, has
 
 _MOST_TRACED: Final = 64  # values looked at to name the resources behind a choice
 
@@ -55,7 +56,7 @@ def _problems_in(function: Function, legality: Legality) -> list[str]:
     for inst in function.instructions():
         if inst.op in (Op.Phi, Op.Select) and legality.is_pinned(inst.type):
             problems.append(f"{_origins_of(inst)} is chosen at run time")
-        elif is_interpolation(inst.op) and not is_input_pointer(inst.args[0]):
+        elif has(inst.op, INTERPOLATION) and not is_input_pointer(inst.args[0]):
             problems.append(f"{describe(inst.args[0])} is interpolated, but is no input")
     return problems
 

@@ -1,15 +1,13 @@
 """-Os."""
 
 from spvopt.passes.entry import FUNCTION, MODULE, Pipeline, Step
+from spvopt.passes.legalize import WARN_UNRESOLVED
 from spvopt.passes.levels import steps as s
 from spvopt.passes.loops.unroll import ILLEGAL, SHRINKING
 from spvopt.rules.numbering import HOIST_ANY
 
 UNROLL = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (ILLEGAL | SHRINKING,))
 INLINE = Step("inline", MODULE, "calls.policies:inline_for_size", should_run=s.INLINE.should_run)
-PARAMETERS = Step(
-    "parameters", MODULE, "calls.parameters:tighten_parameters", should_run=INLINE.should_run
-)
 SIMPLIFY = Step("simplify", FUNCTION, "values.simplify:simplify_fully", (HOIST_ANY,))
 DEAD_MEMBERS = Step("dead-members", MODULE, "dead.members:eliminate_dead_members")
 
@@ -21,7 +19,7 @@ TRIM_CAPABILITIES = Step(
 )
 NUMBER_VALUES = Step("number-values", FUNCTION, "values.simplify:number_values")
 
-CALLS = Pipeline(INLINE, s.DEAD_FUNCTIONS, PARAMETERS, s.AFTER_INLINING)
+CALLS = Pipeline(INLINE, s.DEAD_FUNCTIONS, s.PARAMETERS, s.AFTER_INLINING)
 
 # For a module that is already tighter than the rewrites would leave it.
 ONLY_REMOVE = Pipeline(
@@ -34,7 +32,7 @@ ONLY_REMOVE = Pipeline(
     if_larger=(),
 )
 
-FOR_SIZE = Pipeline(
+SHRINK = Pipeline(
     s.PREPARE,
     CALLS,
     s.COMBINE_CHAINS,
@@ -62,3 +60,5 @@ FOR_SIZE = Pipeline(
     TRIM_CAPABILITIES,
     if_larger=(ONLY_REMOVE,),
 )
+
+FOR_SIZE = Pipeline(SHRINK, WARN_UNRESOLVED)

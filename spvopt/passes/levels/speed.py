@@ -1,6 +1,7 @@
 """-O."""
 
 from spvopt.passes.entry import FUNCTION, MODULE, Pipeline, Step
+from spvopt.passes.legalize import WARN_UNRESOLVED
 from spvopt.passes.levels import steps as s
 from spvopt.passes.loops.unroll import MARKED, SHRINKING
 
@@ -26,6 +27,7 @@ FOR_SPEED = Pipeline(
     BEFORE_INLINING,
     s.INLINE,
     s.DEAD_FUNCTIONS,
+    s.PARAMETERS,
     s.AFTER_INLINING,
     s.COMBINE_CHAINS,
     s.WIDEN_LOADS,
@@ -48,4 +50,5 @@ FOR_SPEED = Pipeline(
         s.DEAD_CODE,
     ),
     s.FINISH,
+    WARN_UNRESOLVED,
 )

@@ -1,8 +1,10 @@
 """The steps that the levels are made of."""
 
+from spvopt.ir.core import FLOW, UNIFORMITY
 from spvopt.passes.calls import has_several_functions
 from spvopt.passes.entry import FUNCTION, MODULE, Pipeline, Step
-from spvopt.passes.legalize import FIX_FORWARD_REFERENCES, NUMBER_RESOURCES, may_hold_resources
+from spvopt.passes.legalize import FIX_FORWARD_REFERENCES, NUMBER_RESOURCES
+from spvopt.passes.legalize.legality import may_need_legalizing
 from spvopt.rules.numbering import HOIST_FREE
 
 DEAD_FUNCTIONS = Step(
@@ -10,13 +12,16 @@ DEAD_FUNCTIONS = Step(
 )
 DEAD_GLOBALS = Step("dead-globals", MODULE, "dead.sweep:sweep_globals")
 DEAD_STORES = Step("dead-stores", MODULE, "dead.sweep:remove_unread_stores")
-DEAD_CODE = Step("dead-code", FUNCTION, "dead.code:sweep_function")
+DEAD_CODE = Step("dead-code", FUNCTION, "dead.code:sweep_function", keeps=FLOW | UNIFORMITY)
 DEAD_LANES = Step("dead-lanes", FUNCTION, "dead.lanes:remove_dead_lanes", (False,))
 FOLD_SPEC_CONSTANTS = Step("fold-spec-constants", MODULE, "specialization.fold:fold_spec_constants")
 UNIFY_CONSTANTS = Step("unify-constants", MODULE, "tidy.constants:unify_constants", (True,))
 
 INLINE = Step(
     "inline", MODULE, "calls.policies:inline_everything", (True,), should_run=has_several_functions
+)
+PARAMETERS = Step(
+    "parameters", MODULE, "calls.parameters:tighten_parameters", should_run=has_several_functions
 )
 PRIVATE_TO_LOCAL = Step("private-to-local", MODULE, "memory.private:private_to_local", (True,))
 GATHER_OUTPUTS = Step("gather-outputs", MODULE, "memory.outputs:gather_outputs")
@@ -58,5 +63,5 @@ def improve(*steps: Step | Pipeline) -> Pipeline:
     to_the_end = Pipeline(PROPAGATE_CONSTANTS, *steps, rounds=16)
     return Pipeline(
         Pipeline(*steps, rounds=8, thrifty=True),
-        Pipeline(to_the_end, NUMBER_RESOURCES, to_the_end, should_run=may_hold_resources),
+        Pipeline(to_the_end, NUMBER_RESOURCES, to_the_end, should_run=may_need_legalizing),
     )

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from spvopt.analysis.counters import Counters
-from spvopt.analysis.dependences import EARLIER, LATER, SAME, Dependences, Touch, touches_in
+from spvopt.analysis.dependences import EARLIER, LATER, SAME, Dependences, MemoryAccess, accesses_in
 from spvopt.analysis.flow import flow_of
+from spvopt.analysis.induction import Induction, induction_of
 from spvopt.analysis.loops import Loop, complete_loops
 from spvopt.analysis.uses import users_in
 from spvopt.hints import Final, cast
@@ -20,7 +20,7 @@ from spvopt.passes.loops.pressure import register_pressure
 from spvopt.passes.loops.rewrites import drop_iteration_hints, has_loops, join_new_blocks
 from spvopt.spec.opcodes import Op
 
-_MOST_TOUCHES: Final = 256  # each pair of them is tested
+_MOST_ACCESSES: Final = 256  # each pair of them is tested
 _MOST_STATEMENTS: Final = 128
 _MOST_LOOPS: Final = 8
 # What counters and addresses are made of. Each loop that needs such a value computes it again.
@@ -36,16 +36,16 @@ def split_loops(function: Function, context: Context, most_registers: int) -> bo
     """for (...) { a[i] = x; b[i] = y }  ->  for (...) a[i] = x;  for (...) b[i] = y"""
     if not has_loops(function, context):
         return False
-    flow, counters = flow_of(function), Counters(function, context.effects)
+    flow, induction = flow_of(function), induction_of(function, context.effects)
     users = users_in(function.instructions())
     outer = {block.loop for block in flow.order if block.is_loop_header()}
     plans: list[tuple[Loop, list[Code]]] = []
     for loop in [Loop(flow, header) for header in complete_loops(flow) if header not in outer]:
         if not loop.has_one_way_out() or register_pressure(loop.instructions()) <= most_registers:
             continue
-        touches = touches_in(loop, context.effects)
-        if touches is not None and len(touches) <= _MOST_TOUCHES:
-            parts = _Statements(loop, counters, touches, users).parts(most_registers)
+        accesses = accesses_in(loop, context.effects)
+        if accesses is not None and len(accesses) <= _MOST_ACCESSES:
+            parts = _Statements(loop, induction, accesses, users).parts(most_registers)
             if len(parts) > 1:
                 plans.append((loop, parts))
     if not plans:
@@ -70,20 +70,20 @@ class _Statements:
     def __init__(
         self,
         loop: Loop,
-        counters: Counters,
-        touches: list[Touch],
+        induction: Induction,
+        accesses: list[MemoryAccess],
         users: dict[Instruction, list[Instruction]],
     ) -> None:
         self.loop = loop
-        self.touches = touches
+        self.accesses = accesses
         self.users = users
-        self.dependences = Dependences(counters, loop, loop)
+        self.dependences = Dependences(induction, loop, loop)
         self.code = loop.instructions()
         self.control = self._with_operands([block.terminator for block in loop.blocks])
         self.repeated = self.control.copy()
         for inst in self.code:
             inputs = [arg for arg in inst.args if loop.defines(arg)]
-            if (inst.op == Op.Phi and counters.is_counter(inst)) or (
+            if (inst.op == Op.Phi and induction.is_counter(inst)) or (
                 inst.op in _CHEAP and self.repeated.issuperset(inputs)
             ):
                 self.repeated.add(inst)
@@ -145,8 +145,8 @@ class _Statements:
         if count > _MOST_STATEMENTS:
             return []
         needs = [1 << number for number in range(count)]  # bits of those that may not come later
-        for at, one in enumerate(self.touches):
-            for other in self.touches[at + 1 :]:
+        for at, one in enumerate(self.accesses):
+            for other in self.accesses[at + 1 :]:
                 first, second = self.numbers.get(one.inst, -1), self.numbers.get(other.inst, -1)
                 found = 0 if first == second else self.dependences.directions(one, other)
                 if found and min(first, second) < 0:

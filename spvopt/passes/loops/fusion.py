@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.counters import Counters, Trip
-from spvopt.analysis.dependences import LATER, Dependences, Touch, touches_in, touches_of
-from spvopt.analysis.flow import flow_of
+from spvopt.analysis.dependences import (
+    LATER,
+    Dependences,
+    MemoryAccess,
+    accesses_among,
+    accesses_in,
+)
+from spvopt.analysis.flow import flow_of, incoming
+from spvopt.analysis.induction import ExitTest, Induction, induction_of
 from spvopt.analysis.locals import scan_locals
 from spvopt.analysis.loops import Loop, complete_loops
 from spvopt.analysis.uses import users_in
@@ -12,7 +18,7 @@ from spvopt.hints import Final, cast
 from spvopt.ir.core import Block, Function, Instruction, resolve
 from spvopt.passes.context import Context
 from spvopt.passes.control.blocks import join_blocks
-from spvopt.passes.control.edges import incoming, jump, redirect, rename_predecessors
+from spvopt.passes.control.edges import jump, redirect, rename_predecessors
 from spvopt.passes.control.once import open_single_run
 from spvopt.passes.control.unreachable import prune
 from spvopt.passes.loops.invariants import add_preheader
@@ -22,7 +28,7 @@ from spvopt.passes.loops.rewrites import drop_iteration_hints, has_loops
 from spvopt.spec.opcodes import Op
 
 _MOST_ROUNDS: Final = 16  # each halves a row of loops, or goes one level into a nest
-_MOST_TOUCHES: Final = 256  # each pair of them is tested
+_MOST_ACCESSES: Final = 256  # each pair of them is tested
 
 
 def fuse_loops(function: Function, context: Context, most_registers: int) -> bool:
@@ -45,7 +51,7 @@ def fuse_loops(function: Function, context: Context, most_registers: int) -> boo
 
 
 def _find_fusions(function: Function, context: Context, most_registers: int) -> list[_Fusion]:
-    flow, counters = flow_of(function), Counters(function, context.effects)
+    flow, induction = flow_of(function), induction_of(function, context.effects)
     headers = dict.fromkeys(complete_loops(flow))
     found: list[_Fusion] = []
     end = 0
@@ -53,11 +59,11 @@ def _find_fusions(function: Function, context: Context, most_registers: int) -> 
         between, following = _way_to_next_loop(header)
         if header.index < end or following not in headers:
             continue
-        first = _half(Loop(flow, header), counters, context)
-        second = _half(Loop(flow, following), counters, context)
+        first = _half(Loop(flow, header), induction, context)
+        second = _half(Loop(flow, following), induction, context)
         if first is None or second is None:
             continue
-        fusion = _Fusion(first, between, second, counters)
+        fusion = _Fusion(first, between, second, induction)
         if fusion.is_legal(context) and fusion.pressure() <= most_registers:
             found.append(fusion)
             end = second.loop.merge.index + 1  # the merge block may be the next loop's way in
@@ -82,18 +88,18 @@ def _way_to_next_loop(header: Block) -> tuple[list[Block], Block]:
 class _Half:
     """A loop whose only exit is a test before all else, or after all else."""
 
-    def __init__(self, loop: Loop, trip: Trip, touches: list[Touch]) -> None:
+    def __init__(self, loop: Loop, exit_test: ExitTest, accesses: list[MemoryAccess]) -> None:
         self.loop = loop
-        self.trip = trip
-        self.touches = touches
-        self.tests_last = trip.test is loop.latch
+        self.exit_test = exit_test
+        self.accesses = accesses
+        self.tests_last = exit_test.block is loop.latch
         self.continues = has_continue(loop)
         # The blocks that run once more than the rest.
-        self.top = [] if self.tests_last else list(dict.fromkeys([loop.header, trip.test]))
+        self.top = [] if self.tests_last else list(dict.fromkeys([loop.header, exit_test.block]))
 
     def bare_test(self) -> None:
         """if (c) {} else break;  ->  a branch straight to the merge block"""
-        loop, test, out = self.loop, self.trip.test, self.trip.way_out
+        loop, test, out = self.loop, self.exit_test.block, self.exit_test.way_out
         if test is not loop.header:
             test.merge = None
         if out is not loop.merge:
@@ -102,46 +108,46 @@ class _Half:
             out.remove()
 
 
-def _half(loop: Loop, counters: Counters, context: Context) -> _Half | None:
-    trip, header = counters.trip(loop), loop.header
-    if trip is None or not loop.has_one_way_out() or not _is_bare_test(loop, trip):
+def _half(loop: Loop, induction: Induction, context: Context) -> _Half | None:
+    exit_test, header = induction.exit_test(loop), loop.header
+    if exit_test is None or not loop.has_one_way_out() or not _is_bare_test(loop, exit_test):
         return None
-    test = trip.test
+    test = exit_test.block
     tests_first = test is header or (
         header.successors == [test] and test.predecessors == [header] and not test.phis
     )
-    if test is not loop.latch and (not tests_first or loop.again in (header, test)):
+    if test is not loop.latch and (not tests_first or loop.continue_target in (header, test)):
         return None
-    touches = touches_in(loop, context.effects)
-    if touches is None or len(touches) > _MOST_TOUCHES or not can_lay_out(loop):
+    accesses = accesses_in(loop, context.effects)
+    if accesses is None or len(accesses) > _MOST_ACCESSES or not can_lay_out(loop):
         return None
-    return _Half(loop, trip, touches)
+    return _Half(loop, exit_test, accesses)
 
 
-def _is_bare_test(loop: Loop, trip: Trip) -> bool:
+def _is_bare_test(loop: Loop, exit_test: ExitTest) -> bool:
     """Whether it is a conditional break, or an `if` with nothing but a break in it."""
-    out, on = trip.way_out, trip.way_on
+    out, on = exit_test.way_out, exit_test.way_on
     if out is not loop.merge and (out.phis or out.body or len(out.predecessors) > 1):
         return False
-    if trip.test is loop.header or trip.test.merge is None:
+    if exit_test.block is loop.header or exit_test.block.merge is None:
         return True
-    joined = trip.test.merge_block()
+    joined = exit_test.block.merge_block()
     return joined is on or (on.merge is None and on.successors == [joined])
 
 
 class _Fusion:
     def __init__(
-        self, first: _Half, between: list[Block], second: _Half, counters: Counters
+        self, first: _Half, between: list[Block], second: _Half, induction: Induction
     ) -> None:
         self.first = first
         self.between = between
         self.second = second
-        self.counters = counters
+        self.induction = induction
         # The code between the loops moves ahead of both, or else behind both.
         self.ahead: list[Instruction] = []
         self.behind: dict[Instruction, None] = {}
         self.spare = [incoming(twin, second.loop.latch) for twin in self._twin_counters()]
-        self.spare += [half.trip.test.terminator.args[0] for half in (first, second)]
+        self.spare += [half.exit_test.block.terminator.args[0] for half in (first, second)]
 
     def is_legal(self, context: Context) -> bool:
         first, second = self.first, self.second
@@ -150,22 +156,22 @@ class _Fusion:
         needed = second.loop.instructions() + second.loop.merge.phis
         if any(self._comes_late(arg) for inst in needed for arg in inst.args):
             return False
-        dependences = Dependences(self.counters, first.loop, second.loop)
-        for other in second.touches:
+        dependences = Dependences(self.induction, first.loop, second.loop)
+        for other in second.accesses:
             # What the second loop does before its test will precede the first one's body.
             overtakes = other.inst.block in second.top
-            for one in first.touches:
+            for one in first.accesses:
                 found = dependences.directions(one, other)
                 if found & LATER or (found and overtakes):
                     return False
         return True
 
     def _counts_agree(self) -> bool:
-        one, other = self.first.trip, self.second.trip
+        one, other = self.first.exit_test, self.second.exit_test
         if self.first.tests_last != self.second.tests_last:
             return False
-        if one.passes >= 0 or other.passes >= 0:
-            return one.passes == other.passes
+        if one.trip_count >= 0 or other.trip_count >= 0:
+            return one.trip_count == other.trip_count
         mine, theirs = one.stays_while, other.stays_while
         if mine is None or theirs is None or mine.kind() != theirs.kind():
             return False
@@ -178,30 +184,30 @@ class _Fusion:
         return self.first.loop.defines(value) or value in self.behind
 
     def _clear_the_way(self, context: Context) -> bool:
-        passed = self.first.touches.copy()
+        passed = self.first.accesses.copy()
         for inst in [inst for block in self.between for inst in block.body]:
-            touches = touches_of([inst], context.effects)
-            if touches is None or len(passed) > 2 * _MOST_TOUCHES:
+            accesses = accesses_among([inst], context.effects)
+            if accesses is None or len(passed) > 2 * _MOST_ACCESSES:
                 return False
-            if not any(map(self._comes_late, inst.args)) and not _conflict(touches, passed):
+            if not any(map(self._comes_late, inst.args)) and not _conflict(accesses, passed):
                 self.ahead.append(inst)
-            elif _conflict(touches, self.second.touches):
+            elif _conflict(accesses, self.second.accesses):
                 return False
             else:
                 self.behind[inst] = None
-                passed += touches
+                passed += accesses
         return True
 
     def _twin_counters(self) -> dict[Instruction, Instruction]:
         """For each counter of the second loop, one of the first that has the same values."""
-        counters, headers = self.counters, (self.first.loop.header, self.second.loop.header)
-        mine, theirs = ([p for p in header.phis if counters.is_counter(p)] for header in headers)
+        induction, headers = self.induction, (self.first.loop.header, self.second.loop.header)
+        mine, theirs = ([p for p in header.phis if induction.is_counter(p)] for header in headers)
         return {
             twin: phi
             for twin in theirs
-            for phi in mine[:_MOST_TOUCHES]
+            for phi in mine[:_MOST_ACCESSES]
             if (phi.type, phi.decorations) == (twin.type, twin.decorations)
-            and counters.form(phi).keeps_pace_with(headers[0], counters.form(twin), headers[1])
+            and induction.form(phi).keeps_pace_with(headers[0], induction.form(twin), headers[1])
         }
 
     def pressure(self) -> int:
@@ -230,11 +236,11 @@ class _Fusion:
         if self.first.continues:
             self._keep_continues(function, context)
         jump(out, second.merge)
-        rename_predecessors([second.merge], {self.second.trip.test: out})
+        rename_predecessors([second.merge], {self.second.exit_test.block: out})
         assert header.merge is not None
-        header.merge.args = [out, second.again]
+        header.merge.args = [out, second.continue_target]
         drop_iteration_hints(header)
-        return [first.entry, start, first.again, second.merge]
+        return [first.entry, start, first.continue_target, second.merge]
 
     def _move_code_between(self, out: Block) -> None:
         entry = self.first.loop.entry
@@ -258,7 +264,11 @@ class _Fusion:
         return second.header
 
     def _join_tests(self, out: Block) -> Block:
-        test, latch, body = self.first.trip.test, self.first.loop.latch, self.second.trip.way_on
+        test, latch, body = (
+            self.first.exit_test.block,
+            self.first.loop.latch,
+            self.second.exit_test.way_on,
+        )
         for block in self.second.top:
             for inst in block.body:
                 test.append(inst)
@@ -267,20 +277,20 @@ class _Fusion:
             block.remove()
         redirect(test, self.first.loop.merge, out)
         latch.end_with(Op.Branch, [body])
-        rename_predecessors([body], {self.second.trip.test: latch})
+        rename_predecessors([body], {self.second.exit_test.block: latch})
         return body
 
     def _keep_continues(self, function: Function, context: Context) -> None:
         """In the first body, a `continue` must now lead on to the second."""
         loop, gate = self.first.loop, function.new_block()
-        before = loop.header if self.first.tests_last else self.first.trip.test
-        body = loop.header.successors[0] if self.first.tests_last else self.first.trip.way_on
+        before = loop.header if self.first.tests_last else self.first.exit_test.block
+        body = loop.header.successors[0] if self.first.tests_last else self.first.exit_test.way_on
         redirect(before, body, gate)
         rename_predecessors([body], {before: gate})
-        open_single_run(context.module, gate, body, loop.again)
+        open_single_run(context.module, gate, body, loop.continue_target)
 
 
-def _conflict(some: list[Touch], others: list[Touch]) -> bool:
+def _conflict(some: list[MemoryAccess], others: list[MemoryAccess]) -> bool:
     return any(one.may_conflict(other) for one in some for other in others)
 
 
@@ -296,6 +306,10 @@ def _remove_unused(function: Function, context: Context, candidates: list[Instru
     function.settle()
     users = users_in(function.instructions())
     for inst in candidates:
-        if inst.block is not None and inst not in users and context.effects.is_movable(inst):
+        if (
+            inst.block is not None
+            and inst not in users
+            and context.effects.is_function_of_operands(inst)
+        ):
             inst.remove()
     function.settle()

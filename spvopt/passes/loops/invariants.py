@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.flow import back_edge_block, contains, flow_of
+from spvopt.analysis.flow import back_edge_block, contains, flow_of, innermost_loop
+from spvopt.analysis.motion import MOVED, MOVED_ANYWHERE, may_move, runs_on_entry
 from spvopt.ir.core import Block, Function, Instruction, block_of
 from spvopt.passes.context import Context
 from spvopt.passes.control.edges import funnel, take_over_role
@@ -20,13 +21,15 @@ def hoist_invariants(function: Function, context: Context, add_blocks: bool) -> 
     order = flow_of(function).order
     hoisted: dict[Block, list[Instruction]] = {}
     ahead_of: dict[Instruction, Block] = {}
+    certain: set[Instruction] = set()
     for block in order:
-        loop = block if block.is_loop_header() else block.loop
+        loop = innermost_loop(block)
         if loop is None or not block.reachable:
             continue
-        always_runs = _runs_on_entry(loop, block)
+        if block is loop:
+            certain |= runs_on_entry(loop, function, context.effects)
         for inst in block.body:
-            target = _outermost(inst, loop, always_runs, ahead_of, context, add_blocks)
+            target = _outermost(inst, loop, inst in certain, ahead_of, context, add_blocks)
             if target is not None:
                 ahead_of[inst] = target
                 hoisted.setdefault(target, []).append(inst)
@@ -40,10 +43,6 @@ def hoist_invariants(function: Function, context: Context, add_blocks: bool) -> 
     return bool(hoisted)
 
 
-def _runs_on_entry(loop: Block, block: Block) -> bool:
-    return block is loop or (block.predecessors == [loop] and len(loop.successors) == 1)
-
-
 def _outermost(
     inst: Instruction,
     loop: Block,
@@ -55,12 +54,8 @@ def _outermost(
     found: Block | None = None
     candidate: Block | None = loop
     while candidate is not None and _is_invariant(inst, candidate, ahead_of):
-        safe = (
-            context.effects.is_movable(inst)
-            if always_runs and candidate is loop
-            else context.effects.is_speculatable(inst)
-        )
-        if not safe:
+        change = MOVED if always_runs and candidate is loop else MOVED_ANYWHERE
+        if not may_move(inst, change, context.effects):
             break
         if add_blocks or _preheader(candidate) is not None:
             found = candidate

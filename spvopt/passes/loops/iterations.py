@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from spvopt.analysis.flow import incoming
 from spvopt.analysis.loops import Loop
 from spvopt.ir.clone import Cloner
 from spvopt.ir.core import Block, Function
 from spvopt.ir.module import Module
-from spvopt.passes.control.edges import incoming, jump, redirect, take_over_role
+from spvopt.passes.control.edges import jump, redirect, take_over_role
 from spvopt.passes.control.once import falls_into_continue, open_single_run
 from spvopt.spec.opcodes import Op
 
 
 def has_continue(loop: Loop) -> bool:
-    return loop.again is not loop.header and not falls_into_continue(loop.header)
+    return loop.continue_target is not loop.header and not falls_into_continue(loop.header)
 
 
 def can_lay_out(loop: Loop) -> bool:
@@ -21,7 +22,7 @@ def can_lay_out(loop: Loop) -> bool:
     if len(header.successors) > 1 and loop.merge not in header.successors:
         return False
     # Each `continue` becomes a break from a switch, so it must not be inside another.
-    sources = loop.again.predecessors if has_continue(loop) else []
+    sources = loop.continue_target.predecessors if has_continue(loop) else []
     return all(source is header or source.breakable is header for source in sources)
 
 
@@ -61,7 +62,7 @@ class Iterations:
         header.merge = None
         redirect(cloner.get_block(loop.latch), header, following)
         if self.continues:
-            open_single_run(self.module, self.end, header, cloner.get_block(loop.again))
+            open_single_run(self.module, self.end, header, cloner.get_block(loop.continue_target))
         else:
             jump(self.end, header)
         for phi, args in self._leaving:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.counters import Counters, Trip
+from spvopt.analysis.induction import ExitTest, Induction
 from spvopt.analysis.loops import Loop
 from spvopt.ir.core import Block, Function
 from spvopt.passes.context import Context
@@ -19,23 +19,25 @@ def unroll_partially(function: Function, context: Context, factor: int) -> bool:
     that are left over need no loop of their own. Otherwise each copy keeps it.
     """
 
-    def plan(loop: Loop, counters: Counters) -> Rewrite | None:
+    def plan(loop: Loop, induction: Induction) -> Rewrite | None:
         assert loop.header.merge is not None
         control = loop.header.merge.literals[0]
         marked = control & LoopControl.Unroll and not control & LoopControl.DontUnroll
         if factor == 1 or not marked or not can_lay_out(loop):
             return None
-        trip = counters.trip(loop)
-        return _Unrolling(loop, trip if trip is not None and trip.passes >= 0 else None, factor)
+        exit_test = induction.exit_test(loop, context.permissions(function))
+        return _Unrolling(
+            loop, exit_test if exit_test is not None and exit_test.trip_count >= 0 else None, factor
+        )
 
     return rewrite_loops(function, context, plan)
 
 
 class _Unrolling(Rewrite):
-    def __init__(self, loop: Loop, trip: Trip | None, factor: int) -> None:
-        self.trip = trip
-        self.repeats = trip is None or trip.passes > factor
-        self.copies = factor if trip is None or self.repeats else trip.passes + 1
+    def __init__(self, loop: Loop, exit_test: ExitTest | None, factor: int) -> None:
+        self.exit_test = exit_test
+        self.repeats = exit_test is None or exit_test.trip_count > factor
+        self.copies = factor if exit_test is None or self.repeats else exit_test.trip_count + 1
         self.continues = has_continue(loop)
         super().__init__(loop, (self.copies - 1) * loop.size())
 
@@ -54,10 +56,10 @@ class _Unrolling(Rewrite):
         return []
 
     def _copy(self, row: Iterations) -> None:
-        trip = self.trip
+        exit_test = self.exit_test
         for at in range(self.copies):
             copy = row.append()
-            if trip is not None and at != trip.passes % self.copies:
-                row.decide(copy, trip.test, not trip.leaves_on)
-            elif trip is not None and not self.repeats:
-                row.decide(copy, trip.test, trip.leaves_on)
+            if exit_test is not None and at != exit_test.trip_count % self.copies:
+                row.decide(copy, exit_test.block, not exit_test.leaves_on)
+            elif exit_test is not None and not self.repeats:
+                row.decide(copy, exit_test.block, exit_test.leaves_on)

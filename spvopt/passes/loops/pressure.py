@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.memory import is_variable
+from spvopt.analysis.locations import is_variable
 from spvopt.ir.core import Instruction
 from spvopt.spec.opcodes import Op
 

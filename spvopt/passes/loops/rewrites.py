@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from spvopt.analysis.counters import Counters
-from spvopt.analysis.flow import flow_of
+from spvopt.analysis.flow import flow_of, incoming
+from spvopt.analysis.induction import Induction, induction_of
 from spvopt.analysis.loops import Loop, complete_loops
 from spvopt.hints import Final
 from spvopt.ir.core import Block, Function, Instruction, fresh_number
 from spvopt.passes.context import Context
 from spvopt.passes.control.blocks import join_blocks
 from spvopt.passes.control.branches import fold_branches
-from spvopt.passes.control.edges import funnel, incoming, jump
+from spvopt.passes.control.edges import funnel, jump
 from spvopt.passes.control.once import dissolve_single_runs
 from spvopt.passes.loops.invariants import add_preheader
 from spvopt.passes.loops.iterations import Iterations
 from spvopt.passes.loops.unroll import UNROLLING_BUDGET
-from spvopt.passes.memory.spill import Spill
+from spvopt.passes.memory.ssa_repair import SSARepair
 from spvopt.spec.enums import LoopControl
 from spvopt.spec.opcodes import Op
 
@@ -41,7 +41,7 @@ class Rewrite:
         raise NotImplementedError
 
 
-Planner = Callable[[Loop, Counters], Rewrite | None]
+Planner = Callable[[Loop, Induction], Rewrite | None]
 
 
 def has_loops(function: Function, context: Context) -> bool:
@@ -88,8 +88,8 @@ def _by_height(function: Function) -> list[set[Block]]:
 def _plans(
     function: Function, context: Context, plan: Planner, headers: set[Block]
 ) -> list[Rewrite]:
-    flow, counters = flow_of(function), Counters(function, context.effects)
-    found = [plan(Loop(flow, h), counters) for h in complete_loops(flow) if h in headers]
+    flow, induction = flow_of(function), induction_of(function, context.effects)
+    found = [plan(Loop(flow, h), induction) for h in complete_loops(flow) if h in headers]
     return [rewrite for rewrite in found if rewrite is not None]
 
 
@@ -102,7 +102,7 @@ def _apply_all(function: Function, context: Context, rewrites: list[Rewrite]) ->
         rewrite.loop.entry = add_preheader(function, rewrite.loop.header)
         rewrite.prepare(context)
     owners = {block: r for r in rewrites for block in [*r.loop.blocks, r.loop.merge]}
-    spill = Spill(
+    repair = SSARepair(
         module, function, lambda home, use: owners.get(use) is not owners[home], set(owners)
     )
     headers = {header for rewrite in rewrites for header in rewrite.apply(function, context)}
@@ -110,7 +110,7 @@ def _apply_all(function: Function, context: Context, rewrites: list[Rewrite]) ->
     function.control_changed()
     fold_branches(context.module, function, edges_changed=True)
     dissolve_single_runs(context.module, function)
-    spill.restore()
+    repair.restore()
     join_new_blocks(function, context, began)
     return headers
 

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from spvopt.analysis.calls import CallGraph
 from spvopt.analysis.flow import contains, flow_of
-from spvopt.analysis.locals import path_of
-from spvopt.analysis.loops import Loop
+from spvopt.analysis.induction import ExitTest, induction_of
+from spvopt.analysis.loops import Loop, can_repeat
+from spvopt.analysis.permissions import Permissions
+from spvopt.analysis.simulation import constant_slice
 from spvopt.hints import Final
 from spvopt.ir.core import Block, Function
 from spvopt.ir.module import Module
-from spvopt.ir.types import holds_handle, pointee_of
 from spvopt.passes.context import Context
 from spvopt.passes.control.branches import fold_branches
 from spvopt.passes.control.once import dissolve_single_runs
-from spvopt.passes.loops.induction import ExitTest, find_exit_test
+from spvopt.passes.legalize.legality import needs_legalizing
 from spvopt.passes.loops.iterations import Iterations, can_lay_out, has_continue, remove_loop
-from spvopt.passes.memory.spill import Spill
-from spvopt.rules.images import has_image_operands
-from spvopt.spec.classes import is_access_chain, is_constant
-from spvopt.spec.enums import ImageOperands, LoopControl
+from spvopt.passes.memory.ssa_repair import SSARepair
+from spvopt.spec.classes import is_constant
+from spvopt.spec.enums import LoopControl
 from spvopt.spec.opcodes import Op
 
 # Which loops to unroll.
@@ -27,8 +27,8 @@ SHRINKING: Final = 2  # those that get no longer
 ILLEGAL: Final = 4  # marked ones whose counter picks a resource or a texel offset
 
 UNROLLING_BUDGET: Final = 200_000  # instructions that one run may add to a function
-_MOST_PASSES: Final = 4096
-_MOST_UNMARKED_PASSES: Final = 16
+_MOST_TRIPS: Final = 4096
+_MOST_UNMARKED_TRIPS: Final = 16
 _DEEPEST_NEST: Final = 16
 
 
@@ -85,7 +85,7 @@ def _unroll_within(function: Function, context: Context, which: int, budget: _Bu
             if loop.index < end or not loop.is_loop_header():
                 continue
             plan = _plan(function, loop, context, which)
-            if plan is not None and budget.spend(plan.test.passes * plan.loop.size()):
+            if plan is not None and budget.spend(plan.test.trip_count * plan.loop.size()):
                 plans[loop] = plan
                 end = plan.loop.merge.index + 1  # the merge block may be the next loop's way in
         if not plans:
@@ -97,46 +97,36 @@ def _unroll_within(function: Function, context: Context, which: int, budget: _Bu
     return changed
 
 
-def _plan(function: Function, loop: Block, context: Context, which: int) -> _Plan | None:
-    assert loop.merge is not None
-    control = loop.merge.literals[0]
+def _plan(function: Function, header: Block, context: Context, which: int) -> _Plan | None:
+    assert header.merge is not None
+    control = header.merge.literals[0]
     marked = bool(control & LoopControl.Unroll)
     if control & LoopControl.DontUnroll or not (marked or which & SHRINKING):
         return None
-    blocks = flow_of(function).construct(loop)
-    most = _MOST_PASSES if marked else _most_passes_to_shrink(blocks)
-    test = find_exit_test(loop, context.permissions, most)
-    if test is None:
+    if len(header.predecessors) != 2 or not can_repeat(header):
         return None
-    plan = _Plan(Loop(flow_of(function), loop), test)
-    if not can_lay_out(plan.loop):
+    loop, permissions = Loop(flow_of(function), header), context.permissions(function)
+    most = _MOST_TRIPS if marked else _most_trips_to_shrink(loop.blocks)
+    test = induction_of(function, context.effects).exit_test(loop, permissions, most)
+    if test is None or not 0 <= test.trip_count <= most or not can_lay_out(loop):
         return None
-    if marked and (which & MARKED or (which & ILLEGAL and _picks_resources(plan))):
+    plan = _Plan(loop, test)
+    if marked and which & MARKED:
         return plan
-    return plan if which & SHRINKING and _shrinks(plan) else None
+    if marked and which & ILLEGAL and any(needs_legalizing(inst) for inst in loop.instructions()):
+        return plan
+    return plan if which & SHRINKING and _shrinks(plan, permissions) else None
 
 
-def _most_passes_to_shrink(blocks: list[Block]) -> int:
+def _most_trips_to_shrink(blocks: list[Block]) -> int:
     """A long body shrinks only if it runs once."""
-    return _MOST_UNMARKED_PASSES if sum([len(block.body) for block in blocks]) <= 32 else 1
+    return _MOST_UNMARKED_TRIPS if sum([len(block.body) for block in blocks]) <= 32 else 1
 
 
-def _picks_resources(plan: _Plan) -> bool:
-    for block in plan.loop.blocks:
-        for inst in block.body:
-            if is_access_chain(inst.op) and any(index.block is not None for index in inst.args[1:]):
-                if holds_handle(pointee_of(path_of(inst)[0].type)):
-                    return True
-            elif has_image_operands(inst.op) and inst.literals:
-                if inst.literals[0] & (ImageOperands.Offset | ImageOperands.ConstOffset):
-                    if not is_constant(inst.args[-1].op):
-                        return True
-    return False
-
-
-def _shrinks(plan: _Plan) -> bool:
+def _shrinks(plan: _Plan, permissions: Permissions) -> bool:
     """Counts the instructions that stay once the counters are constants."""
-    known = set(plan.test.counters)
+    condition = plan.test.block.terminator.args[0]
+    known = set(constant_slice(condition, plan.loop, permissions) or [condition])
     rolled = before_test = after_test = 0
     for block in plan.loop.blocks:
         rolled += len(block.phis) + len(block.body) + 2 + (block.merge is not None)
@@ -151,7 +141,7 @@ def _shrinks(plan: _Plan) -> bool:
             staying += 2 + len(block.phis)
         for inst in block.body:
             fixed = all(arg in known or is_constant(arg.op) for arg in inst.args)
-            if fixed and inst.args:
+            if (fixed and inst.args) or inst is condition:
                 known.add(inst)
             else:
                 staying += 1
@@ -159,14 +149,14 @@ def _shrinks(plan: _Plan) -> bool:
             before_test += staying
         else:
             after_test += staying
-    passes = plan.test.passes
-    return (passes + 1) * before_test + passes * after_test <= rolled
+    trip_count = plan.test.trip_count
+    return (trip_count + 1) * before_test + trip_count * after_test <= rolled
 
 
 def _unroll_all(function: Function, context: Context, plans: dict[Block, _Plan]) -> None:
     module = context.module
     loop_of = {block: loop for loop, plan in plans.items() for block in plan.loop.blocks}
-    spill = Spill(
+    repair = SSARepair(
         module, function, lambda home, use: not contains(loop_of[home], use), set(loop_of)
     )
     for plan in plans.values():
@@ -174,13 +164,13 @@ def _unroll_all(function: Function, context: Context, plans: dict[Block, _Plan])
     function.settle()
     function.control_changed()
     fold_branches(module, function, edges_changed=True)
-    spill.restore()
+    repair.restore()
 
 
 def _unroll(module: Module, function: Function, plan: _Plan) -> None:
     row, test = Iterations(module, function, plan.loop, plan.has_continue), plan.test
     row.open_single_run()
-    for iteration in range(test.passes + 1):
-        row.decide(row.append(), test.block, (iteration == test.passes) == test.leaves_on)
+    for iteration in range(test.trip_count + 1):
+        row.decide(row.append(), test.block, (iteration == test.trip_count) == test.leaves_on)
     row.end.end_with(Op.Unreachable, [])
     remove_loop(plan.loop)

@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.counters import Counters
-from spvopt.analysis.dependences import touches_in
-from spvopt.analysis.effects import BLOCK_BOUND, Effects
+from spvopt.analysis.effects import Effects
+from spvopt.analysis.induction import Induction
 from spvopt.analysis.loops import Loop
-from spvopt.analysis.memory import is_variable
+from spvopt.analysis.motion import (
+    MOVED,
+    MOVED_ANYWHERE,
+    REGROUPED,
+    may_be_poison,
+    may_move,
+    may_move_all,
+    runs_on_entry,
+)
+from spvopt.analysis.uniformity import uniformity_of
 from spvopt.hints import Final
 from spvopt.ir.clone import Cloner
 from spvopt.ir.core import Block, Function, Instruction
@@ -17,24 +25,17 @@ from spvopt.passes.control.edges import jump
 from spvopt.passes.loops.iterations import remove_loop
 from spvopt.passes.loops.rewrites import Rewrite, rewrite_loops
 from spvopt.spec.classes import is_any_constant
-from spvopt.spec.enums import ImageOperands, StorageClass
+from spvopt.spec.enums import StorageClass
 from spvopt.spec.opcodes import Op
 
 _MOST_CONDITIONS: Final = 3  # of one loop, since each multiplies its copies
 _MOST_GROWTH: Final = 2000  # instructions, for one condition
 _LARGEST_SLICE: Final = 256
-_UNIFORM_STORAGE: Final = (StorageClass.Uniform, StorageClass.PushConstant)
 _UNSET_AT_FIRST: Final = (
     StorageClass.Function,
     StorageClass.Private,
     StorageClass.Workgroup,
     StorageClass.Output,
-)
-_EXPLICIT_SAMPLES: Final = (
-    Op.ImageSampleExplicitLod,
-    Op.ImageSampleDrefExplicitLod,
-    Op.ImageGather,
-    Op.ImageDrefGather,
 )
 
 
@@ -45,22 +46,23 @@ def unswitch_loops(function: Function, context: Context) -> bool:
     neighbours is split only on a uniform condition.
     """
 
-    def plan(loop: Loop, counters: Counters) -> Rewrite | None:
+    def plan(loop: Loop, induction: Induction) -> Rewrite | None:
         effects, size = context.effects, loop.size()
-        needs_neighbours = _needs_neighbours(loop, effects)
+        uniformity = uniformity_of(function, effects) if _needs_neighbours(loop, effects) else None
+        certain = runs_on_entry(loop.header, function, effects)
         for block in loop.blocks:
             end = block.terminator
             if len(block.successors) < 2 or not block.reachable:
                 continue
             if any(target.index <= block.index for target in block.successors):
                 continue  # a loop keeps its back edge
-            if not counters.is_invariant(end.args[0], loop):
+            if not induction.is_invariant(end.args[0], loop):
                 continue
             origins, ways = _origins(end.args[0]), _ways(end)
             if origins is None or ways is None or (len(ways) - 1) * size > _MOST_GROWTH:
                 continue
-            if _is_hoistable(origins, loop, effects) and (
-                not needs_neighbours or all(_is_uniform(inst, effects) for inst in origins)
+            if _is_hoistable(origins, loop, certain, effects) and (
+                uniformity is None or not uniformity.splits_lanes(block)
             ):
                 return _Unswitching(loop, block, ways, origins)
         return None
@@ -70,15 +72,7 @@ def unswitch_loops(function: Function, context: Context) -> bool:
 
 def _needs_neighbours(loop: Loop, effects: Effects) -> bool:
     """Whether it matters which invocations run it together."""
-    if touches_in(loop, effects) is None:
-        return True
-    for inst in loop.instructions():
-        explicit = inst.op in _EXPLICIT_SAMPLES and not (
-            inst.literals and inst.literals[0] & ImageOperands.Bias
-        )
-        if effects.of(inst) == BLOCK_BOUND and inst.op != Op.SampledImage and not explicit:
-            return True
-    return False
+    return not all(may_move_all(block, REGROUPED, effects) for block in loop.blocks)
 
 
 def _origins(condition: Instruction) -> list[Instruction] | None:
@@ -96,23 +90,21 @@ def _origins(condition: Instruction) -> list[Instruction] | None:
     return list(found)
 
 
-def _is_hoistable(origins: list[Instruction], loop: Loop, effects: Effects) -> bool:
+def _is_hoistable(
+    origins: list[Instruction], loop: Loop, certain: set[Instruction], effects: Effects
+) -> bool:
     """The branch will run even where the loop never got to it, so it must be safe and defined."""
     known = True
     for inst in origins:
-        if inst.op == Op.Undef or (loop.defines(inst) and not effects.is_speculatable(inst)):
+        change = MOVED if inst in certain else MOVED_ANYWHERE
+        if inst.op == Op.Undef or (loop.defines(inst) and not may_move(inst, change, effects)):
             return False
         if inst.op == Op.Load and storage_of(inst.args[0].type) in _UNSET_AT_FIRST:
             return False
-        known &= is_any_constant(inst.op) or (inst.block is not None and effects.is_movable(inst))
-    return not known  # a driver resolves a branch on constants at no cost
-
-
-def _is_uniform(inst: Instruction, effects: Effects) -> bool:
-    """Given that its operands are."""
-    if is_variable(inst):
-        return storage_of(inst.type) in _UNIFORM_STORAGE
-    return is_any_constant(inst.op) or effects.is_movable(inst)
+        is_computed = inst.block is not None and effects.is_function_of_operands(inst)
+        known &= is_computed or is_any_constant(inst.op)
+    # A driver resolves a branch on constants at no cost.
+    return not known and not may_be_poison(origins[0])
 
 
 def _ways(branch: Instruction) -> dict[Instruction, int] | None:

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.locals import Local, path_of, scan_variables
+from spvopt.analysis.locals import Local, scan_variables
+from spvopt.analysis.locations import MemoryLocation
 from spvopt.hints import Final
 from spvopt.ir.annotations import decoration_value, only
 from spvopt.ir.builder import Builder
 from spvopt.ir.constants import scalar_value, signed
 from spvopt.ir.core import Block, Function, Instruction, block_of, resolve_args
-from spvopt.ir.types import member_count, member_type, pointee_of, width_of
+from spvopt.ir.types import member_count, member_type, pointee_of, storage_of, width_of
 from spvopt.passes.context import Context
 from spvopt.spec.classes import is_access_chain
-from spvopt.spec.enums import Decoration
+from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Op
 
 _MOST_INDEXES: Final = 255  # SPIR-V's limit
+_PAST_LITERALS: Final = 1 << 32
+_SMALL_MEMORY: Final = (  # its offsets fit in 32 bits
+    StorageClass.Function, StorageClass.Private, StorageClass.Workgroup, StorageClass.Uniform,
+    StorageClass.StorageBuffer,
+)  # fmt: skip
 
 
 def convert_chains(function: Function, context: Context, aggregates: bool) -> bool:
@@ -32,6 +38,9 @@ def convert_chains(function: Function, context: Context, aggregates: bool) -> bo
             if access.args[0] is not local.variable:
                 partial.add(access)
                 blocks[block_of(access)] = None
+        for chain in local.chains:  # or each access would walk a long row of them again
+            if chain.args[0] is not local.variable:
+                chain.become(Op.AccessChain, chain.args[0].args + chain.args[1:])
     for block in blocks:
         builder = Builder(context.module, block)
         for inst in builder.rebuild():
@@ -49,17 +58,20 @@ def _can_convert(local: Local) -> bool:
     if local.escapes or not local.chains:
         return False
     for chain in local.chains:
-        type = local.type
-        for index in path_of(chain)[1]:
+        type = pointee_of(chain.args[0].type)
+        for index in chain.args[1:]:
             position = scalar_value(index)
-            if position >= member_count(type) or (position < 0 and type.op != Op.TypeVector):
+            if position >= min(member_count(type), _PAST_LITERALS):
+                return False
+            if position < 0 and type.op != Op.TypeVector:
                 return False
             type = member_type(type, position)
     return True
 
 
 def _access_whole(builder: Builder, access: Instruction) -> None:
-    variable, indexes = path_of(access.args[0])
+    location = MemoryLocation(access.args[0])
+    variable, indexes = location.root, location.indexes
     if not indexes:
         access.args[0] = variable
         return
@@ -126,9 +138,14 @@ def _combine(builder: Builder, chain: Instruction, base: Instruction) -> bool:
     if _steps_over_elements(chain):
         step = rest.pop(0)
         if scalar_value(step) != 0:
-            if not _ends_at_element(base) or width_of(step.type) != width_of(args[-1].type):
+            total = (
+                _sum(builder, args[-1], step, storage_of(base.type))
+                if _ends_at_element(base)
+                else None
+            )
+            if total is None:
                 return False
-            args[-1] = _sum(builder, args[-1], step)
+            args[-1] = total
     in_bounds = all(
         i.op in (Op.InBoundsAccessChain, Op.InBoundsPtrAccessChain) for i in (base, chain)
     )
@@ -157,8 +174,18 @@ def _ends_at_element(chain: Instruction) -> bool:
     return stride == decoration_value(holder, Decoration.ArrayStride)
 
 
-def _sum(builder: Builder, first: Instruction, second: Instruction) -> Instruction:
+def _sum(
+    builder: Builder, first: Instruction, second: Instruction, storage: int
+) -> Instruction | None:
+    """None if it may wrap around, as the address, which can be wider than an index, would not."""
+    width = width_of(first.type)
+    if scalar_value(first) == 0:
+        return second
+    if width != width_of(second.type):
+        return None
     if scalar_value(first) < 0 or scalar_value(second) < 0:
-        return builder.emit(Op.IAdd, first.type, [first, second])
-    total = scalar_value(first) + signed(scalar_value(second), width_of(second.type))
-    return builder.module.constants.scalar(first.type, total)
+        is_wide_enough = width >= (32 if storage in _SMALL_MEMORY else 64)
+        return builder.emit(Op.IAdd, first.type, [first, second]) if is_wide_enough else None
+    total = signed(scalar_value(first), width) + signed(scalar_value(second), width)
+    fits = -(1 << width - 1) <= total < 1 << width - 1
+    return builder.module.constants.scalar(first.type, total) if fits else None

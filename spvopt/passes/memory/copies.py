@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from spvopt.analysis.descriptors import is_array
 from spvopt.analysis.flow import flow_of
-from spvopt.analysis.locals import Local, only_value, path_of, scan_locals
-from spvopt.analysis.memory import READ_ONLY, is_plain_access
+from spvopt.analysis.locals import Local, only_value, scan_locals
+from spvopt.analysis.locations import MemoryLocation
+from spvopt.analysis.motion import MOVED, may_move
+from spvopt.analysis.uniformity import uniformity_of
 from spvopt.hints import Final
 from spvopt.ir.annotations import same_decorations
 from spvopt.ir.builder import Builder
@@ -41,7 +44,8 @@ def propagate_arrays(function: Function, context: Context) -> bool:
         store = _only_store(local)
         source = None if store is None else _source_of(store.args[1], _DEEPEST)
         if store is not None and source is not None and _is_stable(source, found, context):
-            changed |= _read_from_source(local, store, source, context)
+            if _takes_its_indexes(source, local, function, context):
+                changed |= _read_from_source(local, store, source, context)
     return changed
 
 
@@ -166,10 +170,23 @@ def _members_of(value: Instruction) -> list[Instruction]:
 
 def _is_stable(source: _Source, found: dict[Instruction, Local], context: Context) -> bool:
     """Whether the source never changes after the load. A local may have an initializer."""
-    if context.effects.memory.behaviour(source.pointer) == READ_ONLY:
-        return is_plain_access(source.load) and not source.pointer.has(Decoration.NonUniform)
-    local = found.get(path_of(source.pointer)[0])
+    if may_move(source.load, MOVED, context.effects):
+        return not source.pointer.has(Decoration.NonUniform)
+    local = found.get(MemoryLocation(source.pointer).root)
     return local is not None and not local.escapes and not local.stores()
+
+
+def _takes_its_indexes(source: _Source, local: Local, function: Function, context: Context) -> bool:
+    """An array of push constants takes only uniform indexes, while a copy of it takes any."""
+    if storage_of(source.pointer.type) != StorageClass.PushConstant:
+        return True
+    for load in local.accesses[1:]:
+        location = MemoryLocation(load.args[0])
+        for index, type in zip(location.indexes, location.types(), strict=True):
+            if is_array(type) and not is_constant(index.op):
+                if not uniformity_of(function, context.effects).is_uniform(index, block_of(load)):
+                    return False
+    return True
 
 
 def _read_from_source(local: Local, store: Instruction, source: _Source, context: Context) -> bool:
@@ -177,7 +194,7 @@ def _read_from_source(local: Local, store: Instruction, source: _Source, context
     found: dict[Instruction, Instruction] = {}
     for load in local.accesses[1:]:
         type = source.type()
-        for index in path_of(load.args[0])[1]:
+        for index in MemoryLocation(load.args[0]).indexes:
             type = member_type(type, scalar_value(index))
         if _copy_cost(type, load.type, _DEEPEST) > _MOST_COPIED_MEMBERS:
             return False
@@ -187,7 +204,7 @@ def _read_from_source(local: Local, store: Instruction, source: _Source, context
         builder = Builder(context.module, block)
         for inst in builder.rebuild():
             if inst in found:
-                pointer, indexes = source.pointer, start + path_of(inst.args[0])[1]
+                pointer, indexes = source.pointer, start + MemoryLocation(inst.args[0]).indexes
                 builder.at(inst)
                 pointer = builder.chain(pointer, indexes, found[inst]) if indexes else pointer
                 if found[inst] is inst.type:

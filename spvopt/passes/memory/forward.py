@@ -6,25 +6,45 @@ overlap it has been written since; a loop's writes all count as made when the lo
 
 from __future__ import annotations
 
-from spvopt.analysis.aliasing import ANYWHERE, Place
-from spvopt.analysis.effects import EFFECTFUL, PARTIAL, READS, Effects
-from spvopt.analysis.flow import back_edge_block, flow_of
+from spvopt.analysis.effects import Effects
+from spvopt.analysis.flow import back_edge_block, contains, flow_of, innermost_loop
 from spvopt.analysis.locals import scan_locals
-from spvopt.analysis.memory import ORDINARY, is_plain_access
+from spvopt.analysis.locations import ANYWHERE, MemoryLocation
+from spvopt.analysis.memory import is_plain_access, kind_of
 from spvopt.analysis.permissions import is_relaxed
 from spvopt.hints import Final
-from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Block, Function, Instruction, resolve
-from spvopt.ir.types import is_in_range, is_pointer, pointee_of
+from spvopt.ir.types import is_in_range, pointee_of
 from spvopt.rules.rewriter import Rewriter
-from spvopt.spec.enums import Decoration, StorageClass
+from spvopt.spec.effects import (
+    ANY_MEMORY,
+    COHERENT,
+    EXTERNAL_MEMORY,
+    INTERFACE_MEMORY,
+    LOCAL_MEMORY,
+    MAY_TERMINATE,
+    MAY_WAIT,
+    ORDERS,
+    PRIVATE_MEMORY,
+    READS,
+    TIME_DEPENDENT,
+    VISIBLE_MEMORY,
+    VOLATILE,
+    WORKGROUP_MEMORY,
+    WRITES,
+)
+from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import ATOMIC, has
 
 # Limits on looking back, which keep the walk linear.
 _MOST_WRITES_SINCE: Final = 48
 _MOST_WRITES_IN_LOOP: Final = 256
 _MOST_UNREAD_STORES: Final = 24
 _NEVER: Final = 1 << 30
+
+_KINDS: Final = (LOCAL_MEMORY, PRIVATE_MEMORY, INTERFACE_MEMORY, WORKGROUP_MEMORY, EXTERNAL_MEMORY)
+_CHANGES_MEMORY: Final = WRITES | ORDERS | COHERENT
 
 
 class _Fact:
@@ -36,9 +56,9 @@ class _Fact:
 
 
 class _UnreadStore:
-    def __init__(self, store: Instruction, place: Place, block: Block) -> None:
+    def __init__(self, store: Instruction, location: MemoryLocation, block: Block) -> None:
         self.store = store
-        self.place = place
+        self.location = location
         self.start = block.index
         self.horizon = block.index  # every path from it passes any block walked at or after this
 
@@ -54,20 +74,19 @@ class MemoryTracker:
         self.unshared = {local.variable for local in scan_locals(function) if not local.escapes}
         self.block = function.blocks[0]
         self.time = 1
-        self.places: dict[Instruction, Place] = {}
+        self.locations: dict[Instruction, MemoryLocation] = {}
         self.facts: dict[tuple[int, ...], _Fact] = {}
-        self.writes: dict[int, list[Place]] = {}
+        self.writes: dict[int, list[MemoryLocation]] = {}
         self.unread: list[_UnreadStore] = []
-        # When each kind of memory last changed in ways that `writes` does not tell.
+        # When memory last changed in ways that `writes` does not tell.
         self.all_lost = 0
-        self.shared_lost = 0  # all but unshared locals
-        self.outside_lost = 0  # all that other invocations can reach
+        self.lost = dict.fromkeys(_KINDS, 0)  # by kind; unshared locals are not among them
         self.writers: list[Instruction] = []
         self.first_writer: list[int] = []  # for each block, and for the end
         self.changed = False
         for variable in function.variables:
             if variable.op == Op.Variable and variable.args and not in_block_only:
-                self._learn(Place(variable), variable.args[0])
+                self._learn(MemoryLocation(variable), variable.args[0])
 
     def enter(self, block: Block) -> None:
         self.block = block
@@ -94,12 +113,11 @@ class MemoryTracker:
             return self._load(inst)
         if op == Op.Store:
             self._store(inst)
-        elif not Op.ConvertFToU <= op <= Op.BitCount:
-            effect = self.effects.of(inst)
-            if effect == EFFECTFUL:
-                self._note_effect(inst)
-            if effect <= READS and self.unread:
-                self.unread = [u for u in self.unread if u.place.root in self.unshared]
+        else:
+            effects = self.effects.of(inst, TIME_DEPENDENT | COHERENT)
+            if effects:
+                self._note_effects(inst, effects)
+                self._note_reads(effects)
         return inst
 
     def _enter_loop(self, header: Block) -> None:
@@ -112,145 +130,150 @@ class MemoryTracker:
             self.all_lost = self.time
             return
         for inst in self.writers[start:end]:
-            if inst.op == Op.Store and is_plain_access(inst):
-                self._note_write(self._new_place(resolve(inst.args[0])))
-            else:
-                self._note_effect(inst)
+            self._note_effects(inst, self.effects.of(inst, _CHANGES_MEMORY))
 
     def _list_writers(self) -> None:
         for block in self.order:
             self.first_writer.append(len(self.writers))
             for inst in block.body:
-                if Op.ConvertFToU <= inst.op <= Op.BitCount:
-                    continue
-                if (inst.op == Op.Load and not is_plain_access(inst)) or self.effects.of(
-                    inst
-                ) == EFFECTFUL:
+                if self.effects.of(inst, _CHANGES_MEMORY):
                     self.writers.append(inst)
         self.first_writer.append(len(self.writers))
 
-    def _place(self, pointer: Instruction) -> Place:
-        place = self.places.get(pointer)
-        if place is None:
-            place = self.places[pointer] = self._new_place(pointer)
-        return place
+    def _location(self, pointer: Instruction) -> MemoryLocation:
+        location = self.locations.get(pointer)
+        if location is None:
+            location = self.locations[pointer] = self.effects.memory.locate(pointer)
+        return location
 
-    def _new_place(self, pointer: Instruction) -> Place:
-        place = Place(pointer)
-        if self.effects.memory.may_be_anywhere(place.root):
-            place.region = ANYWHERE
-        return place
+    def _region(self, location: MemoryLocation) -> int:
+        return -location.root.serial - 8 if location.root in self.unshared else location.region
 
-    def _region(self, place: Place) -> int:
-        return -place.root.serial - 8 if place.root in self.unshared else place.region
-
-    def _is_tracked(self, access: Instruction, place: Place) -> bool:
-        if self.in_block_only and place.root not in self.unshared:
+    def _is_tracked(self, access: Instruction, location: MemoryLocation, effects: int) -> bool:
+        if self.in_block_only and location.root not in self.unshared:
             return False
-        if place.region == ANYWHERE or not is_plain_access(access):
+        if location.region == ANYWHERE or effects & (VOLATILE | COHERENT):
             return False
         moved = access.type if access.op == Op.Load else access.args[1].type
-        pointer = access.args[0]
-        return (
-            moved is pointee_of(pointer.type) and self.effects.memory.behaviour(pointer) == ORDINARY
-        )
+        return moved is pointee_of(access.args[0].type)
 
     def _load(self, load: Instruction) -> Instruction:
-        if self.effects.of(load) >= PARTIAL:
+        effects = self.effects.of(load, TIME_DEPENDENT | COHERENT | MAY_WAIT)
+        if not effects & TIME_DEPENDENT:
             return load  # read-only, so value numbering has it
-        place = self._place(load.args[0])
-        if self._is_tracked(load, place):
-            known = self._recall(place.key, place) or self._recall_from_whole(place, load.type)
+        location = self._location(load.args[0])
+        if self._is_tracked(load, location, effects):
+            known = self._recall(location.key(), location, effects)
+            known = known or self._recall_from_whole(location, load.type, effects)
             if known is not None and not _loses_precision(known, load):
                 return known
-            self._learn(place, load)
+            self._learn(location, load)
         elif not is_plain_access(load):
-            self._note_effect(load)
+            self._note_effects(load, effects)
             self.unread = []
         if self.unread:
-            self.unread = [u for u in self.unread if not u.place.may_overlap(place)]
+            self.unread = [u for u in self.unread if not u.location.may_overlap(location)]
         return load
 
     def _store(self, store: Instruction) -> None:
-        place, value = self._place(store.args[0]), store.args[1]
-        if not self._is_tracked(store, place):
-            self._note_effect(store)
+        location, value = self._location(store.args[0]), store.args[1]
+        effects = self.effects.of(store, TIME_DEPENDENT | COHERENT)
+        if not self._is_tracked(store, location, effects):
+            self._note_effects(store, effects)
             self.unread = []
             return
-        if self._recall(place.key, place) is value:
+        if self._recall(location.key(), location, effects) is value:
             store.remove()
             self.changed = True
             return
         kept: list[_UnreadStore] = []
         for unread in self.unread:
-            if unread.horizon <= self.block.index and place.covers(unread.place):
+            if unread.horizon <= self.block.index and location.covers(unread.location):
                 unread.store.remove()
                 self.changed = True
             elif unread.horizon < _NEVER:
                 kept.append(unread)
-        kept.append(_UnreadStore(store, place, self.block))
+        kept.append(_UnreadStore(store, location, self.block))
         self.unread = kept[-_MOST_UNREAD_STORES:]
-        self._note_write(place)
+        self._note_write(location)
         if not value.has(Decoration.FPRoundingMode):  # such a value may only be stored
-            self._learn(place, value)
+            self._learn(location, value)
 
-    def _note_write(self, place: Place) -> None:
-        if place.region == ANYWHERE:
-            self.time += 1
-            self.shared_lost = self.time
-            self.time += 1
+    def _note_write(self, location: MemoryLocation) -> None:
+        if location.region == ANYWHERE:
+            self._lose(ANY_MEMORY)
         else:
-            self.writes.setdefault(self._region(place), []).append(place)
+            self.writes.setdefault(self._region(location), []).append(location)
 
-    def _note_effect(self, inst: Instruction) -> None:
-        """It may write through its pointers and, unless known not to, let in others' writes."""
+    def _note_effects(self, inst: Instruction, effects: int) -> None:
+        """What it may write, and the writes of others that it may let in."""
         op = inst.op
-        self.time += 1
-        for arg in inst.args:
-            if is_pointer(arg.type):
-                self._note_write(self._new_place(resolve(arg)))
-        if _is_relaxed_atomic(inst) or (op == Op.Store and is_plain_access(inst)):
-            pass
-        elif Op.EmitVertex <= op <= Op.AtomicXor or op in (Op.ImageWrite, Op.Load, Op.Store):
-            self.outside_lost = self.time
+        if effects & WRITES and (op in (Op.Store, Op.CopyMemory) or has(op, ATOMIC)):
+            self._note_write(self.effects.memory.locate(resolve(inst.args[0])))
         else:
-            self.shared_lost = self.time
+            self._lose(effects & WRITES)
+        # Memory operands can make other accesses available or visible; a decoration cannot.
+        has_operands = effects & COHERENT and (inst.literals or op == Op.FunctionCall)
+        if effects & ORDERS or has_operands:
+            self._lose(VISIBLE_MEMORY)
+
+    def _note_reads(self, effects: int) -> None:
+        """A store that it may read, or show to others, must stay."""
+        seen = ANY_MEMORY if effects & (ORDERS | COHERENT | MAY_TERMINATE) else effects & READS
+        self.unread = [
+            unread
+            for unread in self.unread
+            if unread.location.root in self.unshared or not kind_of(unread.location.region) & seen
+        ]
+
+    def _lose(self, kinds: int) -> None:
+        self.time += 1
+        for kind in _KINDS:
+            if kind & kinds:
+                self.lost[kind] = self.time
         self.time += 1
 
-    def _learn(self, place: Place, value: Instruction) -> None:
-        writes = self.writes.get(self._region(place))
-        self.facts[place.key] = _Fact(
+    def _learn(self, location: MemoryLocation, value: Instruction) -> None:
+        writes = self.writes.get(self._region(location))
+        self.facts[location.key()] = _Fact(
             value, self.block, self.time, 0 if writes is None else len(writes)
         )
 
-    def _recall(self, key: tuple[int, ...], place: Place) -> Instruction | None:
-        """The value under `key`, if nothing since has touched `place`, which lies within it."""
+    def _recall(
+        self, key: tuple[int, ...], location: MemoryLocation, effects: int
+    ) -> Instruction | None:
+        """The value under `key`, if nothing since has touched `location`, which lies within it."""
         fact = self.facts.get(key)
         if fact is None or fact.time <= self.all_lost or not fact.block.dominates(self.block):
             return None
-        if place.root not in self.unshared:
-            own = place.region in (StorageClass.Function, StorageClass.Private)
-            if fact.time <= self.shared_lost or (fact.time <= self.outside_lost and not own):
+        if location.root not in self.unshared:
+            if fact.time <= self.lost[kind_of(location.region)]:
                 return None
-        writes = self.writes.get(self._region(place))
+            # A loop that reads what others can write may be waiting for them, coherent or not.
+            loop = innermost_loop(self.block)
+            if effects & MAY_WAIT and loop is not None and not contains(loop, fact.block):
+                return None
+        writes = self.writes.get(self._region(location))
         if writes is not None:
             if len(writes) - fact.writes > _MOST_WRITES_SINCE:
                 return None
             for at in range(fact.writes, len(writes)):
-                if writes[at].may_overlap(place):
+                if writes[at].may_overlap(location):
                     return None
-            if len(key) == len(place.key):
+            if len(key) == len(location.key()):
                 fact.writes = len(writes)
         return resolve(fact.value)
 
-    def _recall_from_whole(self, place: Place, type: Instruction) -> Instruction | None:
+    def _recall_from_whole(
+        self, location: MemoryLocation, type: Instruction, effects: int
+    ) -> Instruction | None:
         if self.in_block_only or not self.rewriter.permissions.can_compute(type):
             return None
-        for depth in range(len(place.steps) - 1, -1, -1):
-            if place.steps[depth] < 0:
-                break
-            whole = self._recall(place.key[: depth + 1], place)
-            path = tuple(place.steps[depth:])
+        key = location.key()
+        for end in range(len(key) - 2, 0, -2):
+            if key[end]:
+                break  # a variable index
+            whole, path = self._recall(key[:end], location, effects), key[end + 1 :: 2]
             if (
                 whole is not None
                 and self.rewriter.permissions.can_compute(whole.type)
@@ -263,9 +286,3 @@ class MemoryTracker:
 def _loses_precision(known: Instruction, load: Instruction) -> bool:
     """A relaxed load may have rounded what memory holds in full."""
     return known.op == Op.Load and is_relaxed(known) and not is_relaxed(load)
-
-
-def _is_relaxed_atomic(inst: Instruction) -> bool:
-    """One that orders no other access. A texel may be any buffer's memory, as its place says."""
-    atomic = Op.AtomicLoad <= inst.op <= Op.AtomicXor and inst.op != Op.AtomicCompareExchange
-    return atomic and inst.op != Op.AtomicCompareExchangeWeak and scalar_value(inst.args[2]) == 0

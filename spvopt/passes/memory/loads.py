@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.effects import PARTIAL
-from spvopt.analysis.locals import path_of
-from spvopt.analysis.memory import ORDINARY
+from spvopt.analysis.locations import MemoryLocation
 from spvopt.analysis.uses import users_in
 from spvopt.ir.annotations import only
 from spvopt.ir.builder import Builder
 from spvopt.ir.constants import scalar_value
-from spvopt.ir.core import Function, Instruction, block_of, fresh_number
+from spvopt.ir.core import Function, Instruction, block_of, claim_scratch
 from spvopt.ir.types import (
     is_aggregate,
     member_count,
@@ -20,8 +18,10 @@ from spvopt.ir.types import (
 )
 from spvopt.passes.context import Context
 from spvopt.spec.classes import is_access_chain
+from spvopt.spec.effects import COHERENT, TIME_DEPENDENT, VOLATILE
 from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import NUMERIC, has
 
 
 def reduce_load_size(function: Function, context: Context, threshold: float) -> bool:
@@ -34,7 +34,7 @@ def reduce_load_size(function: Function, context: Context, threshold: float) -> 
     ]
     if not loads:
         return False
-    loaded = fresh_number()
+    loaded = claim_scratch()
     for load in loads:
         load.mark = loaded
     users = users_in([inst for inst in function.instructions() if _uses_marked(inst, loaded)])
@@ -55,7 +55,7 @@ def reduce_load_size(function: Function, context: Context, threshold: float) -> 
 
 
 def _uses_marked(inst: Instruction, mark: int) -> bool:
-    if not Op.SNegate <= inst.op <= Op.BitCount or inst.op == Op.Select:
+    if not has(inst.op, NUMERIC):
         for arg in inst.args:
             if arg.mark == mark:
                 return True
@@ -67,7 +67,7 @@ def _can_load_parts(load: Instruction, context: Context) -> bool:
     if load.literals or pointee_of(pointer.type) is not load.type:
         return False
     local = storage_of(pointer.type) in (StorageClass.Function, StorageClass.PhysicalStorageBuffer)
-    return not local and context.effects.memory.behaviour(pointer) <= ORDINARY
+    return not local and not context.effects.of(load, VOLATILE | COHERENT)
 
 
 def _load_parts(builder: Builder, load: Instruction, extracts: list[Instruction]) -> None:
@@ -94,8 +94,11 @@ def widen_loads(function: Function, context: Context) -> bool:
     wholes: set[tuple[Instruction, ...]] = set()
     for block in function.blocks:
         for inst in block.body:
-            if inst.op == Op.Load and not inst.literals and context.effects.of(inst) >= PARTIAL:
-                root, indexes = path_of(inst.args[0])
+            if inst.op != Op.Load or inst.literals:
+                continue
+            if not context.effects.of(inst, TIME_DEPENDENT):
+                location = MemoryLocation(inst.args[0])
+                root, indexes = location.root, location.indexes
                 if inst.type.op == Op.TypeVector:
                     wholes.add((root, *indexes))
                 elif _vector_around(inst.args[0]) is not None:

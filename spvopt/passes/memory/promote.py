@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from spvopt.analysis.flow import flow_of
-from spvopt.analysis.locals import Local, path_of, scan_locals
+from spvopt.analysis.locals import Local, scan_locals
+from spvopt.analysis.locations import MemoryLocation
 from spvopt.hints import cast
 from spvopt.ir.annotations import only
 from spvopt.ir.core import (
@@ -12,7 +13,9 @@ from spvopt.ir.core import (
     Function,
     Instruction,
     block_of,
+    claim_scratch,
     fresh_number,
+    release_scratch,
     resolve,
 )
 from spvopt.ir.module import Module
@@ -57,7 +60,9 @@ def _is_stored_once(local: Local) -> bool:
     stores = local.stores()
     if local.escapes or not local.accesses or len(stores) + len(local.variable.args) != 1:
         return False
-    return not stores or (_birthplace(local) is not None and not path_of(stores[0].args[0])[1])
+    return not stores or (
+        _birthplace(local) is not None and not MemoryLocation(stores[0].args[0]).indexes
+    )
 
 
 def _birthplace(local: Local) -> Block | None:
@@ -93,7 +98,7 @@ class _Promotion:
         self.candidates = candidates
         self.order = flow_of(function).order
         self.phis: list[list[Instruction]] = [[] for _ in self.order]  # `slot` is the candidate
-        self.access = fresh_number()  # marks their loads and stores; `slot` is the candidate
+        self.access = claim_scratch()  # marks their loads and stores; `slot` is the candidate
         self.needed = fresh_number()  # marks the values that loads depend on
         # What each holds before any store. An OpUndef is interned only if it is needed.
         self.initial: list[Instruction] = []
@@ -146,6 +151,7 @@ class _Promotion:
                 phi.decorations = only(variable.decorations, Decoration.RelaxedPrecision)
                 block.phis.append(phi)
         follow_promoted(self.function, self.candidates, [phi for phis in self.phis for phi in phis])
+        release_scratch(self.access)
         for local in self.candidates:
             local.variable.remove()
             for chain in local.chains:

@@ -11,19 +11,20 @@ from spvopt.ir.types import scalar_of
 from spvopt.passes.context import Context
 from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Glsl, Op
+from spvopt.spec.properties import span
 
 # These move floats about and compute nothing.
-MOVES: Final = frozenset([*range(Op.VectorExtractDynamic, Op.Transpose + 1), Op.Phi])
-COMPARISONS: Final = frozenset(range(Op.FOrdEqual, Op.FUnordGreaterThanEqual + 1))
+MOVES: Final = frozenset([*span(Op.VectorExtractDynamic, Op.Transpose), Op.Phi])
+COMPARISONS: Final = frozenset(span(Op.FOrdEqual, Op.FUnordGreaterThanEqual))
 ARITHMETIC: Final = frozenset([
     Op.ConvertSToF, Op.ConvertUToF, Op.FConvert, Op.FNegate, Op.FAdd, Op.FSub, Op.FMul, Op.FDiv,
-    Op.FMod, *range(Op.VectorTimesScalar, Op.Dot + 1), Op.Select,
+    Op.FMod, *span(Op.VectorTimesScalar, Op.Dot), Op.Select,
     Glsl.Round, Glsl.RoundEven, Glsl.Trunc, Glsl.FAbs, Glsl.FSign,
-    *range(Glsl.Floor, Glsl.MatrixInverse + 1), Glsl.FMin, Glsl.FMax, Glsl.FClamp, Glsl.FMix,
-    Glsl.Step, Glsl.SmoothStep, Glsl.Fma, Glsl.Ldexp, *range(Glsl.Length, Glsl.Refract + 1),
+    *span(Glsl.Floor, Glsl.MatrixInverse), Glsl.FMin, Glsl.FMax, Glsl.FClamp, Glsl.FMix,
+    Glsl.Step, Glsl.SmoothStep, Glsl.Fma, Glsl.Ldexp, *span(Glsl.Length, Glsl.Refract),
     Glsl.NMin, Glsl.NMax, Glsl.NClamp,
 ])  # fmt: skip
-_READS: Final = frozenset([Op.Load, *range(Op.ImageSampleImplicitLod, Op.ImageRead + 1)])
+_READS: Final = frozenset([Op.Load, *span(Op.ImageSampleImplicitLod, Op.ImageRead)])
 _RELAXABLE: Final = MOVES | COMPARISONS | ARITHMETIC | _READS
 
 

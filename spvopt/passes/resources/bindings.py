@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from spvopt.analysis.calls import CallGraph, entry_function
 from spvopt.analysis.descriptors import innermost, slot_of
-from spvopt.analysis.memory import data_type_of, is_variable
+from spvopt.analysis.locations import data_type_of, is_variable
 from spvopt.errors import Error
 from spvopt.ir.annotations import decorate, decoration_value, describe
 from spvopt.ir.core import Instruction

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from spvopt.analysis.descriptors import holds_opaque, innermost, is_block, slot_of
-from spvopt.analysis.memory import root_of
+from spvopt.analysis.locations import root_of
 from spvopt.errors import Error
 from spvopt.hints import Final
 from spvopt.ir.annotations import describe

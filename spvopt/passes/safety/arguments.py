@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from spvopt.analysis.calls import callee_of
-from spvopt.analysis.memory import READ_ONLY
 from spvopt.ir.builder import new_local
 from spvopt.ir.core import Function
 from spvopt.ir.splice import Splicer
 from spvopt.ir.types import pointee_of, storage_of
 from spvopt.passes.context import Context
 from spvopt.spec.classes import is_access_chain
+from spvopt.spec.effects import WRITES
 from spvopt.spec.enums import StorageClass
 from spvopt.spec.opcodes import Op
 
@@ -32,7 +32,7 @@ def copy_chain_arguments(function: Function, context: Context) -> bool:
             copy.type = parameter.type
             before = splicer.before(call)
             before.store(copy, before.load(chain))
-            if context.effects.memory.behaviour(chain) != READ_ONLY:
+            if context.effects.memory.effects(chain, WRITES):
                 after = splicer.after(call)
                 after.store(chain, after.load(copy))
     return splicer.finish()

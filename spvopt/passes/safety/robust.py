@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from spvopt.analysis.descriptors import code_of
-from spvopt.analysis.memory import root_of
+from spvopt.analysis.locations import root_of
 from spvopt.errors import Error
 from spvopt.hints import Final
 from spvopt.ir.annotations import decorate, describe
@@ -18,6 +18,7 @@ from spvopt.spec.classes import enumerant_name, is_access_chain, opcode_name
 from spvopt.spec.core_layouts import CLASSES
 from spvopt.spec.enums import AddressingModel, Capability, Decoration
 from spvopt.spec.opcodes import Glsl, Op
+from spvopt.spec.properties import span
 
 # With these, a pointer or a descriptor may have bounds that the code cannot find out.
 _UNBOUNDED: Final = (
@@ -34,7 +35,7 @@ _CONFINED: Final = frozenset([
     Op.FunctionCall, Op.ReturnValue, Op.Phi, Op.Select, Op.Variable, Op.PtrEqual, Op.PtrNotEqual,
     Op.ExtInst, Op.ExtInstWithForwardRefsKHR, Op.TraceRayKHR, Op.TraceRayMotionNV,
     Op.ExecuteCallableKHR, Op.EmitMeshTasksEXT, Glsl.Modf, Glsl.Frexp,
-    *range(Glsl.InterpolateAtCentroid, Glsl.InterpolateAtOffset + 1), *CLASSES["Atomic"],
+    *span(Glsl.InterpolateAtCentroid, Glsl.InterpolateAtOffset), *CLASSES["Atomic"],
 ])  # fmt: skip
 _RAY_OBJECTS: Final = (Op.TypeRayQueryKHR, Op.TypeHitObjectNV, Op.TypeHitObjectEXT)
 

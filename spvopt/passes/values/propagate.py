@@ -33,6 +33,7 @@ def propagate_constants(function: Function, context: Context) -> bool:
 class _Solver:
     def __init__(self, function: Function, context: Context) -> None:
         self.context = context
+        self.permissions = context.permissions(function)
         self.users = users_in(function.instructions())
         # A constant, or NOTHING for a value that varies. One that is absent has not been reached.
         self.values: dict[Instruction, Instruction] = dict.fromkeys(function.variables, NOTHING)
@@ -106,7 +107,7 @@ class _Solver:
             return member if is_constant(member.op) else NOTHING
         if op == Op.CompositeConstruct and member_count(inst.type) == len(operands):
             return module.constants.composite(inst.type, operands)
-        return fold(inst, operands, module, self.context.permissions) or NOTHING
+        return fold(inst, operands, module, self.permissions) or NOTHING
 
     def _follow(self, terminator: Instruction, block: Block) -> None:
         targets = block.successors

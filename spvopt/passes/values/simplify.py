@@ -3,19 +3,28 @@
 from __future__ import annotations
 
 from spvopt.analysis.flow import flow_of
-from spvopt.analysis.memory import VOLATILE, is_plain_access
 from spvopt.analysis.uses import count_uses
 from spvopt.hints import Final
-from spvopt.ir.core import Block, Function, Instruction, resolve, resolve_args
+from spvopt.ir.core import (
+    Block,
+    Function,
+    Instruction,
+    claim_scratch,
+    release_scratch,
+    resolve,
+    resolve_args,
+)
 from spvopt.passes.context import Context
 from spvopt.passes.control.branches import eliminate_dead_branches, only_target
 from spvopt.passes.dead.orphans import remove_orphans, unused_in
 from spvopt.passes.memory.forward import MemoryTracker
-from spvopt.rules.images import fix_offset, has_image_operands
+from spvopt.rules.images import fix_offset
 from spvopt.rules.numbering import DOMINATING, HOIST_FREE, SAME_BLOCK, Numbering
 from spvopt.rules.phis import only_value
 from spvopt.rules.rewriter import Rewriter
+from spvopt.spec.effects import COHERENT, VOLATILE
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import IMAGE_OPERANDS, has
 
 _MOST_WALKS: Final = 16
 
@@ -68,7 +77,7 @@ class _Walk:
     ) -> None:
         self.function = function
         self.effects = context.effects
-        self.rewriter = Rewriter(context.module, context.permissions, numbering, rules)
+        self.rewriter = Rewriter(context.module, context.permissions(function), numbering, rules)
         self.memory: MemoryTracker | None = None
         # Whether to skip edges that cannot be taken, which the caller must then remove.
         self.follows_branches = False
@@ -80,8 +89,7 @@ class _Walk:
 
     def run(self) -> bool:
         rewriter, memory = self.rewriter, self.memory
-        if rewriter.rules:
-            count_uses(self.function)
+        claim = count_uses(self.function) if rewriter.rules else claim_scratch()
         for block in self.flow.order:
             if not self._is_live(block):
                 continue
@@ -99,6 +107,7 @@ class _Walk:
                 memory.leave(block)
         if rewriter.numbering is not None:
             rewriter.numbering.finish()
+        release_scratch(claim)
         return self.changed or (memory is not None and memory.changed)
 
     def _is_live(self, block: Block) -> bool:
@@ -155,7 +164,7 @@ class _Walk:
                     self.changed = True
                 elif op == Op.Select and self.follows_branches:
                     self._use_known_condition(inst, block)
-                elif has_image_operands(op) and fix_offset(inst):
+                elif has(op, IMAGE_OPERANDS) and fix_offset(inst):
                     self.changed = True
             if inst.forward is None:
                 value = inst if op == Op.Store else rewriter.simplify(inst)
@@ -166,7 +175,7 @@ class _Walk:
             block.body.append(inst)
 
     def _may_vanish(self, store: Instruction) -> bool:
-        return is_plain_access(store) and self.effects.memory.behaviour(store.args[0]) != VOLATILE
+        return not self.effects.of(store, VOLATILE | COHERENT)
 
     def _replace(self, inst: Instruction, value: Instruction) -> None:
         inst.replace_with(value)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.flow import common_dominator, contains, flow_of
+from spvopt.analysis.flow import common_dominator, contains, flow_of, innermost_loop
+from spvopt.analysis.motion import MOVED, may_move
 from spvopt.analysis.uses import users_in
 from spvopt.hints import cast
 from spvopt.ir.core import Block, Function, Instruction, block_of
@@ -20,8 +21,8 @@ def sink_code(function: Function, context: Context) -> bool:
     arrivals: dict[Block, list[Instruction]] = {}
     for block in reversed(flow.order):
         for inst in reversed(block.body):
-            if (inst.op == Op.Load or is_access_chain(inst.op)) and context.effects.is_movable(
-                inst
+            if (inst.op == Op.Load or is_access_chain(inst.op)) and may_move(
+                inst, MOVED, context.effects
             ):
                 target = _lowest_block(inst, block, users.get(inst, []))
                 if target is not block:
@@ -50,7 +51,7 @@ def _lowest_block(inst: Instruction, home: Block, users: list[Instruction]) -> B
         if not target.dominates(block):
             target = common_dominator(target, block)
     while target is not home:
-        loop = target if target.is_loop_header() else target.loop
+        loop = innermost_loop(target)
         if loop is None or contains(loop, home):
             break
         target = cast(Block, loop.dominator)

@@ -172,6 +172,8 @@ def peelable_loop(w, fires=False):
 
 def switched_loop(w, fires=False):
     outer = expression(w, "bool") if not fires and w.chance(2) else None
+    if fires:  # a read of a descriptor cannot leave the loop
+        outer = w.value("IEqual", "bool", _uniform(w, 1), w.uint(0))
     with _loop(w, _range(w)) as counter:
         for _ in range(1 + w.below(2)):
             with _when(w, outer or w.value("IEqual", "bool", _uniform(w, 1), w.uint(0))):

@@ -3,6 +3,7 @@
 from hypothesis import strategies as st
 
 from support.programs.expressions import constant, expression, index, place
+from support.programs.resources import READS
 from support.programs.writer import BUFFER_WORDS, DATA_TYPES, MEMBERS, Writer
 
 _LOOP_CONTROLS = ["None", "Unroll", "Unroll", "DontUnroll"]
@@ -45,6 +46,10 @@ def atomic(w):
     pointer = w.word(w.pick(["%data", "%twin"]), index(w, BUFFER_WORDS))
     op = w.pick(["AtomicIAdd", "AtomicExchange"])
     w.value(op, "uint", pointer.id, w.uint(1), w.uint(0), expression(w, "uint", 0))
+
+
+def read_resource(w):
+    observe(w, w.pick(READS)(w))
 
 
 def call(w):
@@ -236,7 +241,7 @@ def rotating_loop(w):
 
 SHAPES = [
     observe, assign, assign, update, call, call, selection, selection, conditional_exit, switch,
-    for_loop, while_loop, rotating_loop, copy_memory, atomic,
+    for_loop, while_loop, rotating_loop, copy_memory, atomic, read_resource, read_resource,
 ]  # fmt: skip
 
 
@@ -269,6 +274,17 @@ def _function(w, id, result, parameters, size, shapes=()):
         return_(w)
 
 
+def _discard_sometimes(w):
+    gone, rest = w.fresh("gone"), w.fresh("rest")
+    condition = w.value("IEqual", "bool", index(w, 4), w.uint(3))
+    w.do("SelectionMerge", rest, "None")
+    w.end("BranchConditional", condition, gone, rest)
+    w.start(gone)
+    w.end("Kill")
+    w.start(rest)
+    w.may_discard = True
+
+
 @st.composite
 def programs(draw, *shapes, size=5):
     """`main` starts with `shapes`, and goes on with up to `size` statements of any shape."""
@@ -280,6 +296,7 @@ def programs(draw, *shapes, size=5):
     for _ in range(w.below(3)):
         parameters = [(w.pick(DATA_TYPES), w.chance(2)) for _ in range(w.below(3))]
         result = w.pick(["uint", "void", *DATA_TYPES])
-        _function(w, w.fresh("function"), result, parameters, max(size // 2, 1))
+        opening = [_discard_sometimes] if w.is_fragment and w.chance(2) else []
+        _function(w, w.fresh("function"), result, parameters, max(size // 2, 1), opening)
     _function(w, "%main", "void", [], size, shapes)
     return w.text()

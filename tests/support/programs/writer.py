@@ -61,6 +61,7 @@ class Writer:
         self.version = self.pick(["1.3", "1.0", "1.5"])
         self.is_fragment = self.chance(4)
         self.buffer_storage = "Uniform" if self.version == "1.0" else "StorageBuffer"
+        self.capabilities = {"Shader"}
         self.decorations = []
         self.globals = {"%uint_4": None, "%uint_16": None}  # by id, the rest of the line
         self.interface = []
@@ -232,7 +233,7 @@ class Writer:
         interface = self.interface if self.version == "1.5" else []
         lines = [
             f"; Version: {self.version}",
-            "OpCapability Shader",
+            *(f"OpCapability {name}" for name in sorted(self.capabilities)),
             '%glsl = OpExtInstImport "GLSL.std.450"',
             "OpMemoryModel Logical GLSL450",
             " ".join([f'OpEntryPoint {model} %main "main"', *interface]),

@@ -8,18 +8,24 @@ from __future__ import annotations
 
 from math import gcd
 
-from spvopt.analysis.effects import Effects
-from spvopt.analysis.flow import back_edge_block, flow_of
+from spvopt.analysis.flow import back_edge_block, flow_of, incoming
+from spvopt.analysis.locations import base_and_offset
 from spvopt.analysis.loops import Loop, exit_tests
-from spvopt.hints import Final
+from spvopt.analysis.permissions import Permissions
+from spvopt.analysis.simulation import simulate
+from spvopt.hints import TYPE_CHECKING, Final, cast
 from spvopt.ir.constants import scalar_value, signed
-from spvopt.ir.core import Block, Function, Instruction
+from spvopt.ir.core import INDUCTION, Analysis, Block, Function, Instruction, block_of
 from spvopt.ir.types import width_of
 from spvopt.spec.opcodes import Op
 
+if TYPE_CHECKING:
+    from spvopt.analysis.effects import Effects
+
 NEVER: Final = 1 << 80  # an iteration later than any that a counter can tell apart
 _MOST_TERMS: Final = 8
-_MOST_INCREMENTS: Final = 64
+_MOST_STEPS: Final = 256
+_DEEPEST: Final = 32  # an operand further down is taken as unknown
 
 # Each comparison as `left < right` or `left <= right`: signed, operands swapped, strict.
 _ORDERINGS: Final = {
@@ -127,62 +133,66 @@ class Outcome:
         return [at for at in (self.start, self.end) if 0 < at <= last and at < NEVER]
 
 
-class Trip:
+class ExitTest:
     """A branch that every iteration passes. Other exits may end the loop sooner."""
 
-    def __init__(self, test: Block, leaves_on: bool, stays_while: Comparison | None) -> None:
-        self.test = test
+    def __init__(self, block: Block, leaves_on: bool, stays_while: Comparison | None) -> None:
+        self.block = block
         self.leaves_on = leaves_on
         self.stays_while = stays_while
-        self.passes = -1  # how often it stays, if that is known
-        self.most = NEVER  # how often it stays at most
-        self.way_on = test.targets()[int(leaves_on)]
-        self.way_out = test.targets()[int(not leaves_on)]
+        self.trip_count = -1  # how often it stays in the loop, if that is known
+        self.max_trip_count = NEVER
+        self.way_on = block.targets()[int(leaves_on)]
+        self.way_out = block.targets()[int(not leaves_on)]
 
     def last_run_of(self, block: Block) -> int:
         """No later iteration gets to this block."""
-        beyond = block is not self.test and block is not self.way_out and self.test.dominates(block)
-        return self.most - 1 if beyond and self.most < NEVER else self.most
+        test, most = self.block, self.max_trip_count
+        beyond = block is not test and block is not self.way_out and test.dominates(block)
+        return most - 1 if beyond and most < NEVER else most
 
 
-class Counters:
-    """The integers of one function, until it changes."""
+def induction_of(function: Function, effects: Effects) -> Induction:
+    flow_of(function)
+    if INDUCTION not in function.analyses:
+        function.analyses[INDUCTION] = Induction(effects)
+    return cast(Induction, function.analyses[INDUCTION])
 
-    def __init__(self, function: Function, effects: Effects) -> None:
+
+class Induction(Analysis):
+    """How the loops of one function count. It looks only at the values that it is asked about."""
+
+    def __init__(self, effects: Effects) -> None:
+        self._effects = effects
         self._forms: dict[Instruction, Linear] = {}
-        # Of the values that only their operands decide: the first that computes the same, and the
-        # last block that makes something which they depend on.
+        self._counters: set[Instruction] = set()
+        # Of the values that only their operands decide: one that computes the same, and the last
+        # block that makes something which they depend on.
         self._twins: dict[Instruction, Instruction] = {}
         self._anchors: dict[Instruction, Block | None] = {}
-        self._trips: dict[Block, Trip | None] = {}
-        known: dict[tuple[object, ...], Instruction] = {}
-        for block in flow_of(function).order:
-            for phi in block.phis if block.is_loop_header() else []:
-                self._find_counter(phi, block)
-            for inst in block.body:
-                if effects.is_movable(inst):
-                    args = [self._twins.get(arg, arg) for arg in inst.args]
-                    key = (inst.op, inst.type, inst.literals, tuple(args))
-                    self._twins[inst] = known.setdefault(key, inst)
-                    self._anchors[inst] = self._last_anchor(inst.args)
-                    self._derive(inst)
+        self._by_operands: dict[tuple[object, ...], Instruction] = {}
+        self._exit_tests: dict[Block, list[ExitTest]] = {}
 
-    def form(self, value: Instruction) -> Linear:
+    def form(self, value: Instruction, depth: int = _DEEPEST) -> Linear:
         """Of a scalar integer."""
         found = self._forms.get(value)
-        if found is not None:
-            return found
-        width, bits = width_of(value.type), scalar_value(value)
-        if bits >= 0:
-            return Linear(width, bits, {})
-        return Linear(width, 0, {self._twins.get(value, value): 1})
+        if found is None:
+            found = self._derive(value, depth - 1) if depth else None
+            if found is None or len(found.terms) > _MOST_TERMS:
+                found = Linear(width_of(value.type), 0, {self._twin(value, _DEEPEST): 1})
+                self._counters.discard(value)
+            self._forms[value] = found
+        return found
 
     def is_counter(self, phi: Instruction) -> bool:
         """Whether each iteration of its loop adds the same constant to it."""
-        return phi in self._forms
+        if phi.type.op == Op.TypeInt:
+            self.form(phi)
+        return phi in self._counters
 
     def is_invariant(self, value: Instruction, loop: Loop) -> bool:
         """Whether a value or a term that a loop uses is the same in all its iterations."""
+        self._twin(value, _DEEPEST)
         anchor = self._anchor(value)
         return anchor is None or anchor not in loop.inside
 
@@ -191,21 +201,47 @@ class Counters:
         comparison = self._comparison(condition, False)
         return None if comparison is None else _outcome(comparison, loop.header)
 
-    def trip(self, loop: Loop) -> Trip | None:
-        """The exit test that is known to end the loop soonest."""
-        if loop.header not in self._trips:
-            best: Trip | None = None
+    def exit_test(
+        self, loop: Loop, permissions: Permissions | None = None, most_steps: int = _MOST_STEPS
+    ) -> ExitTest | None:
+        """The exit test that is known to end the loop soonest.
+
+        With `permissions`, a loop that cannot be solved is run for up to `most_steps` iterations.
+        """
+        tests = self._exit_tests.get(loop.header)
+        if tests is None:
+            tests = self._exit_tests[loop.header] = []
             for block, leaves_on in exit_tests(loop.header):
-                trip = Trip(block, leaves_on, self._comparison(block.terminator.args[0], leaves_on))
-                self._count(trip, loop)
-                if best is None or trip.most < best.most:
-                    best = trip
-            self._trips[loop.header] = best
-        return self._trips[loop.header]
+                stays_while = self._comparison(block.terminator.args[0], leaves_on)
+                tests.append(ExitTest(block, leaves_on, stays_while))
+                self._count(tests[-1], loop)
+        best: ExitTest | None = None
+        for test in tests:
+            if test.trip_count < 0 and permissions is not None:
+                test.trip_count = simulate(
+                    loop, test.block, test.leaves_on, permissions, most_steps
+                )
+                if test.trip_count >= 0:
+                    test.max_trip_count = test.trip_count
+            if best is None or test.max_trip_count < best.max_trip_count:
+                best = test
+        return best
 
     def last_run_of(self, block: Block, loop: Loop) -> int:
-        trip = self.trip(loop)
-        return NEVER if trip is None else trip.last_run_of(block)
+        exit_test = self.exit_test(loop)
+        return NEVER if exit_test is None else exit_test.last_run_of(block)
+
+    def _twin(self, value: Instruction, depth: int) -> Instruction:
+        twin = self._twins.get(value)
+        if twin is None:
+            twin = value
+            if depth and value.block is not None and self._effects.is_function_of_operands(value):
+                args = tuple([self._twin(arg, depth - 1) for arg in value.args])
+                key = (value.op, value.type, value.literals, args)
+                twin = self._by_operands.setdefault(key, value)
+                self._anchors[value] = self._last_anchor(value.args)
+            self._twins[value] = twin
+        return twin
 
     def _anchor(self, value: Instruction) -> Block | None:
         return value if isinstance(value, Block) else self._anchors.get(value, value.block)
@@ -218,41 +254,37 @@ class Counters:
                 last = anchor
         return last
 
-    def _find_counter(self, phi: Instruction, header: Block) -> None:
-        if phi.type.op != Op.TypeInt:
-            return
-        latch, step = back_edge_block(header), NEVER
-        starts: dict[Instruction, None] = {}
-        for at in range(0, len(phi.args), 2):
-            if phi.args[at + 1] is latch:
-                step = _increment(phi, phi.args[at])
-            else:
-                starts[phi.args[at]] = None
-        if step != NEVER and len(starts) == 1:
-            steps = Linear(width_of(phi.type), 0, {header: step})
-            self._record(phi, self.form(next(iter(starts))).plus(steps))
+    def _derive(self, inst: Instruction, depth: int) -> Linear | None:
+        op, bits = inst.op, scalar_value(inst)
+        if bits >= 0:
+            return Linear(width_of(inst.type), bits, {})
+        if op == Op.Phi:
+            return self._derive_counter(inst, depth)
+        if op in (Op.CopyObject, Op.Bitcast, Op.SNegate) and inst.args[0].type.op == Op.TypeInt:
+            return self.form(inst.args[0], depth).times(-1 if op == Op.SNegate else 1)
+        if op not in (Op.IAdd, Op.ISub, Op.IMul, Op.ShiftLeftLogical):
+            return None
+        left, right = self.form(inst.args[0], depth), self.form(inst.args[1], depth)
+        if op in (Op.IAdd, Op.ISub):
+            return left.plus(right, 1 if op == Op.IAdd else -1)
+        if op == Op.ShiftLeftLogical:
+            is_known = not right.terms and right.constant < left.width
+            return left.times(1 << right.constant) if is_known else None
+        if not right.terms:
+            return left.times(right.constant)
+        return None if left.terms else right.times(left.constant)
 
-    def _derive(self, inst: Instruction) -> None:
-        op = inst.op
-        if inst.type.op != Op.TypeInt or any(arg.type.op != Op.TypeInt for arg in inst.args):
-            return
-        if op in (Op.CopyObject, Op.Bitcast, Op.SNegate):
-            self._record(inst, self.form(inst.args[0]).times(-1 if op == Op.SNegate else 1))
-        elif op in (Op.IAdd, Op.ISub, Op.IMul, Op.ShiftLeftLogical):
-            left, right = self.form(inst.args[0]), self.form(inst.args[1])
-            if op in (Op.IAdd, Op.ISub):
-                self._record(inst, left.plus(right, 1 if op == Op.IAdd else -1))
-            elif op == Op.ShiftLeftLogical:
-                if not right.terms and right.constant < left.width:
-                    self._record(inst, left.times(1 << right.constant))
-            elif not right.terms:
-                self._record(inst, left.times(right.constant))
-            elif not left.terms:
-                self._record(inst, right.times(left.constant))
-
-    def _record(self, inst: Instruction, form: Linear) -> None:
-        if len(form.terms) <= _MOST_TERMS:
-            self._forms[inst] = form
+    def _derive_counter(self, phi: Instruction, depth: int) -> Linear | None:
+        header = block_of(phi)
+        latch = back_edge_block(header) if header.is_loop_header() else None
+        if latch is None:
+            return None
+        base, step = base_and_offset(incoming(phi, latch))
+        starts = [incoming(phi, source) for source in header.predecessors if source is not latch]
+        if base is not phi or not starts or any(start is not starts[0] for start in starts):
+            return None
+        self._counters.add(phi)
+        return self.form(starts[0], depth).plus(Linear(width_of(phi.type), 0, {header: step}))
 
     def _comparison(self, condition: Instruction, negated: bool) -> Comparison | None:
         while condition.op == Op.LogicalNot:
@@ -268,48 +300,29 @@ class Counters:
             left, right = right, left
         return Comparison(left, right, True, is_signed, negated == strict)
 
-    def _count(self, trip: Trip, loop: Loop) -> None:
-        stays, header = trip.stays_while, loop.header
+    def _count(self, exit_test: ExitTest, loop: Loop) -> None:
+        stays, header = exit_test.stays_while, loop.header
         if stays is None:
             return
         outcome = _outcome(stays, header)
         if outcome is not None:
             ends = outcome.changes(outcome.horizon) if outcome.at(0) else [0]
             if ends:
-                trip.passes = trip.most = ends[0]
+                exit_test.trip_count = exit_test.max_trip_count = ends[0]
         elif not stays.ordered:
             gap = stays.left.plus(stays.right, -1)
             if stays.negated and gap.step(header) % 2 and self._is_regular(gap, loop):
-                trip.most = (1 << gap.width) - 1  # an odd step gets to every number
+                exit_test.max_trip_count = (1 << gap.width) - 1  # an odd step gets to every number
         elif not stays.negated:
             # Whatever the limit is, a step of one gets to it before it wraps around.
             for side, step in ((stays.left, 1), (stays.right, -1)):
                 if side.step(header) == step and side.is_known(header):
-                    trip.most = stays.last_before_wrap(side, header)
+                    exit_test.max_trip_count = stays.last_before_wrap(side, header)
                 elif side.step(header) == step and self._is_regular(side, loop):
-                    trip.most = (1 << side.width) - 1
+                    exit_test.max_trip_count = (1 << side.width) - 1
 
     def _is_regular(self, form: Linear, loop: Loop) -> bool:
         return all(term is loop.header or self.is_invariant(term, loop) for term in form.terms)
-
-
-def _increment(phi: Instruction, value: Instruction) -> int:
-    """The constant by which `value` exceeds `phi`; NEVER if it is made in another way."""
-    total = 0
-    for _ in range(_MOST_INCREMENTS):
-        if value is phi:
-            return total
-        if value.op in (Op.CopyObject, Op.Bitcast):
-            value = value.args[0]
-        elif value.op in (Op.IAdd, Op.ISub) and scalar_value(value.args[1]) >= 0:
-            total += scalar_value(value.args[1]) * (1 if value.op == Op.IAdd else -1)
-            value = value.args[0]
-        elif value.op == Op.IAdd and scalar_value(value.args[0]) >= 0:
-            total += scalar_value(value.args[0])
-            value = value.args[1]
-        else:
-            break
-    return NEVER
 
 
 def _outcome(comparison: Comparison, header: Block) -> Outcome | None:

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spvopt
-from spvopt.analysis.counters import NEVER, Counters
-from spvopt.analysis.dependences import EARLIER, LATER, SAME, Dependences, touches_in
+from spvopt.analysis.dependences import EARLIER, LATER, SAME, Dependences, accesses_in
 from spvopt.analysis.effects import Effects
 from spvopt.analysis.flow import flow_of
+from spvopt.analysis.induction import NEVER, induction_of
 from spvopt.analysis.loops import Loop
 from spvopt.binary.reader import read_module
 
@@ -78,27 +78,27 @@ def analyse(first, step, stays, limit, body=""):
     module = read_module(spvopt.assemble(text))
     function, effects = module.functions[0], Effects(module)
     loop = Loop(flow_of(function), function.blocks[1])
-    return loop, Counters(function, effects), effects
+    return loop, induction_of(function, effects), effects
 
 
 @settings(max_examples=100)
 @given(numbers, numbers, comparisons, numbers, st.booleans())
 def test_counts_are_exact_and_bounds_hold(first, step, stays, limit, is_known):
-    loop, counters, _ = analyse(first, step, stays, limit if is_known else "unknown")
-    trip, count = counters.trip(loop), len(run(first, step, stays, limit))
-    assert trip.passes in (-1, count)
-    assert count <= trip.most
-    assert count < 600 or trip.most == NEVER
+    loop, induction, _ = analyse(first, step, stays, limit if is_known else "unknown")
+    exit_test, count = induction.exit_test(loop), len(run(first, step, stays, limit))
+    assert exit_test.trip_count in (-1, count)
+    assert count <= exit_test.max_trip_count
+    assert count < 600 or exit_test.max_trip_count == NEVER
     if is_known and (stays == "INotEqual" or (step == 1 and stays.endswith("LessThan"))):
-        assert trip.passes == (count if count < 600 else -1)
+        assert exit_test.trip_count == (count if count < 600 else -1)
 
 
 @settings(max_examples=100)
 @given(numbers, numbers, comparisons, numbers)
 def test_outcomes_hold_up_to_their_horizon(first, step, comparison, bound):
     body = f"%condition = Op{comparison} %bool %b{bound} %i"
-    loop, counters, _ = analyse(first, step, "INotEqual", "unknown", body)
-    outcome = counters.outcome(loop.latch.body[0], loop)
+    loop, induction, _ = analyse(first, step, "INotEqual", "unknown", body)
+    outcome = induction.outcome(loop.latch.body[0], loop)
     for iteration in range(min(outcome.horizon, 600) + 1):
         assert outcome.at(iteration) == holds(comparison, bound, (first + step * iteration) % 256)
 
@@ -115,8 +115,8 @@ def test_no_dependence_is_missed(limit, factor, offset, other_factor, other_offs
         """
         for at, (times, plus) in enumerate(indexes)
     )
-    loop, counters, effects = analyse(0, 1, "ULessThan", limit, body)
-    found = Dependences(counters, loop, loop).directions(*touches_in(loop, effects))
+    loop, induction, effects = analyse(0, 1, "ULessThan", limit, body)
+    found = Dependences(induction, loop, loop).directions(*accesses_in(loop, effects))
     one, other = ([(times * i + plus) % 256 for i in range(limit)] for times, plus in indexes)
     meetings = {i - j for i, x in enumerate(one) for j, y in enumerate(other) if x == y}
     real = sum({EARLIER if gap < 0 else LATER if gap else SAME for gap in meetings})

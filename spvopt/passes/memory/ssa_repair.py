@@ -12,6 +12,7 @@ from spvopt.ir.annotations import only
 from spvopt.ir.builder import Builder, new_local
 from spvopt.ir.clone import copy_of
 from spvopt.ir.core import Block, Function, Instruction, block_of
+from spvopt.ir.float_policy import STRICT
 from spvopt.ir.module import Module
 from spvopt.ir.types import holds_handle, is_pointer, lanes_of, pointee_of, scalar_of, storage_of
 from spvopt.passes.memory.promote import promote
@@ -23,11 +24,13 @@ from spvopt.spec.opcodes import Op
 def repair_dominance(module: Module, function: Function) -> None:
     """After new edges, give phis to the values that no longer dominate their uses."""
     flow_of(function)
-    spill = Spill(module, function, lambda home, use: use.reachable and not home.dominates(use))
-    spill.restore()
+    repair = SSARepair(
+        module, function, lambda home, use: use.reachable and not home.dominates(use)
+    )
+    repair.restore()
 
 
-class Spill:
+class SSARepair:
     """Reroutes each use for which `is_cut(defining block, using block)` holds.
 
     The value is stored where it is made and loaded where it is used, so the code between may be
@@ -132,7 +135,7 @@ class Spill:
         if scalar.op not in (Op.TypeInt, Op.TypeFloat) or scalar.literals[0] >= 32:
             return type
         if self.permissions is None:
-            self.permissions = Permissions(self.module, False)
+            self.permissions = Permissions(self.module, STRICT)
         if self.permissions.can_compute(type):
             return type
         wide = types.floating() if scalar.op == Op.TypeFloat else types.integer()
