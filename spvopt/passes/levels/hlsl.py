@@ -4,10 +4,10 @@ from spvopt.passes import legalize
 from spvopt.passes.entry import FUNCTION, Pipeline, Step
 from spvopt.passes.levels import steps as s
 
-UNROLL = Step("unroll", FUNCTION, "loops.unroll:unroll_loops")
+UNROLL: Step = Step("unroll", FUNCTION, "loops.unroll:unroll_loops")
 
 # Each of these can uncover work for the others. They stop when none finds any.
-RESOLVE = Pipeline(
+RESOLVE: Pipeline = Pipeline(
     legalize.FIX_STORAGE_CLASS.step(),
     s.SPLIT,
     s.WHOLE_VECTORS,
@@ -26,7 +26,7 @@ RESOLVE = Pipeline(
     rounds=256,
 )
 
-LEGALIZE_HLSL = Pipeline(
+LEGALIZE_HLSL: Pipeline = Pipeline(
     s.INLINE,
     s.DEAD_FUNCTIONS,
     s.PRIVATE_TO_LOCAL,

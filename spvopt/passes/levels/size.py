@@ -6,23 +6,25 @@ from spvopt.passes.levels import steps as s
 from spvopt.passes.loops.unroll import ILLEGAL, SHRINKING
 from spvopt.rules.numbering import HOIST_ANY
 
-UNROLL = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (ILLEGAL | SHRINKING,))
-INLINE = Step("inline", MODULE, "calls.policies:inline_for_size", should_run=s.INLINE.should_run)
-SIMPLIFY = Step("simplify", FUNCTION, "values.simplify:simplify_fully", (HOIST_ANY,))
-DEAD_MEMBERS = Step("dead-members", MODULE, "dead.members:eliminate_dead_members")
+UNROLL: Step = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (ILLEGAL | SHRINKING,))
+INLINE: Step = Step(
+    "inline", MODULE, "calls.policies:inline_for_size", should_run=s.INLINE.should_run
+)
+SIMPLIFY: Step = Step("simplify", FUNCTION, "values.simplify:simplify_fully", (HOIST_ANY,))
+DEAD_MEMBERS: Step = Step("dead-members", MODULE, "dead.members:eliminate_dead_members")
 
-TRIM_CAPABILITIES = Step(
+TRIM_CAPABILITIES: Step = Step(
     "trim-capabilities",
     MODULE,
     "declarations.capabilities:trim_capabilities",
     should_run=lambda module: len(module.capabilities) + len(module.extensions) > 1,
 )
-NUMBER_VALUES = Step("number-values", FUNCTION, "values.simplify:number_values")
+NUMBER_VALUES: Step = Step("number-values", FUNCTION, "values.simplify:number_values")
 
-CALLS = Pipeline(INLINE, s.DEAD_FUNCTIONS, s.PARAMETERS, s.AFTER_INLINING)
+CALLS: Pipeline = Pipeline(INLINE, s.DEAD_FUNCTIONS, s.PARAMETERS, s.AFTER_INLINING)
 
 # For a module that is already tighter than the rewrites would leave it.
-ONLY_REMOVE = Pipeline(
+ONLY_REMOVE: Pipeline = Pipeline(
     s.UNIFY_CONSTANTS,
     NUMBER_VALUES,
     s.DEAD_CODE,
@@ -32,7 +34,7 @@ ONLY_REMOVE = Pipeline(
     if_larger=(),
 )
 
-SHRINK = Pipeline(
+SHRINK: Pipeline = Pipeline(
     s.PREPARE,
     CALLS,
     s.COMBINE_CHAINS,
@@ -61,4 +63,4 @@ SHRINK = Pipeline(
     if_larger=(ONLY_REMOVE,),
 )
 
-FOR_SIZE = Pipeline(SHRINK, WARN_UNRESOLVED)
+FOR_SIZE: Pipeline = Pipeline(SHRINK, WARN_UNRESOLVED)

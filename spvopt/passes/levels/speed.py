@@ -5,11 +5,11 @@ from spvopt.passes.legalize import WARN_UNRESOLVED
 from spvopt.passes.levels import steps as s
 from spvopt.passes.loops.unroll import MARKED, SHRINKING
 
-UNROLL_EARLY = Step("unroll", MODULE, "loops.unroll:unroll_before_inlining")
-UNROLL = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (MARKED | SHRINKING,))
+UNROLL_EARLY: Step = Step("unroll", MODULE, "loops.unroll:unroll_before_inlining")
+UNROLL: Step = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (MARKED | SHRINKING,))
 
 # Work on a callee is done once for all its copies, and while it still fits the processor's cache.
-BEFORE_INLINING = Pipeline(
+BEFORE_INLINING: Pipeline = Pipeline(
     s.COMBINE_CHAINS,
     s.SIMPLIFY,
     s.DEAD_CODE,
@@ -21,7 +21,7 @@ BEFORE_INLINING = Pipeline(
     should_run=s.INLINE.should_run,
 )
 
-FOR_SPEED = Pipeline(
+FOR_SPEED: Pipeline = Pipeline(
     s.PREPARE,
     UNROLL_EARLY,
     BEFORE_INLINING,

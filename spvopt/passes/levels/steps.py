@@ -1,4 +1,4 @@
-"""The steps that the levels are made of."""
+"""The steps that the levels are made of. mypyc needs their types spelt out."""
 
 from spvopt.ir.core import FLOW, UNIFORMITY
 from spvopt.passes.calls import has_several_functions
@@ -7,45 +7,55 @@ from spvopt.passes.legalize import FIX_FORWARD_REFERENCES, NUMBER_RESOURCES
 from spvopt.passes.legalize.legality import may_need_legalizing
 from spvopt.rules.numbering import HOIST_FREE
 
-DEAD_FUNCTIONS = Step(
+DEAD_FUNCTIONS: Step = Step(
     "dead-functions", MODULE, "dead.globals:sweep_functions", should_run=has_several_functions
 )
-DEAD_GLOBALS = Step("dead-globals", MODULE, "dead.sweep:sweep_globals")
-DEAD_STORES = Step("dead-stores", MODULE, "dead.sweep:remove_unread_stores")
-DEAD_CODE = Step("dead-code", FUNCTION, "dead.code:sweep_function", keeps=FLOW | UNIFORMITY)
-DEAD_LANES = Step("dead-lanes", FUNCTION, "dead.lanes:remove_dead_lanes", (False,))
-FOLD_SPEC_CONSTANTS = Step("fold-spec-constants", MODULE, "specialization.fold:fold_spec_constants")
-UNIFY_CONSTANTS = Step("unify-constants", MODULE, "tidy.constants:unify_constants", (True,))
+DEAD_GLOBALS: Step = Step("dead-globals", MODULE, "dead.sweep:sweep_globals")
+DEAD_STORES: Step = Step("dead-stores", MODULE, "dead.sweep:remove_unread_stores")
+DEAD_CODE: Step = Step("dead-code", FUNCTION, "dead.code:sweep_function", keeps=FLOW | UNIFORMITY)
+DEAD_LANES: Step = Step("dead-lanes", FUNCTION, "dead.lanes:remove_dead_lanes", (False,))
+FOLD_SPEC_CONSTANTS: Step = Step(
+    "fold-spec-constants", MODULE, "specialization.fold:fold_spec_constants"
+)
+UNIFY_CONSTANTS: Step = Step("unify-constants", MODULE, "tidy.constants:unify_constants", (True,))
 
-INLINE = Step(
+INLINE: Step = Step(
     "inline", MODULE, "calls.policies:inline_everything", (True,), should_run=has_several_functions
 )
-PARAMETERS = Step(
+PARAMETERS: Step = Step(
     "parameters", MODULE, "calls.parameters:tighten_parameters", should_run=has_several_functions
 )
-PRIVATE_TO_LOCAL = Step("private-to-local", MODULE, "memory.private:private_to_local", (True,))
-GATHER_OUTPUTS = Step("gather-outputs", MODULE, "memory.outputs:gather_outputs")
-EXPAND_COPIES = Step("expand-copies", FUNCTION, "memory.copies:expand_memory_copies")
-SPLIT = Step("split-aggregates", FUNCTION, "memory.split:split_where_useful")
-WHOLE_VECTORS = Step("whole-vectors", FUNCTION, "memory.chains:convert_chains", (False,))
-PROMOTE = Step("promote", FUNCTION, "memory.promote:promote_locals")
-COMBINE_CHAINS = Step("combine-chains", FUNCTION, "memory.chains:combine_chains")
-WIDEN_LOADS = Step("widen-loads", FUNCTION, "memory.loads:widen_loads")
-NARROW_LOADS = Step("narrow-loads", FUNCTION, "memory.loads:reduce_load_size", (0.5,))
-PROPAGATE_ARRAYS = Step("propagate-arrays", FUNCTION, "memory.copies:propagate_arrays")
-SHARE_TABLES = Step("share-tables", FUNCTION, "memory.copies:share_tables")
+PRIVATE_TO_LOCAL: Step = Step(
+    "private-to-local", MODULE, "memory.private:private_to_local", (True,)
+)
+GATHER_OUTPUTS: Step = Step("gather-outputs", MODULE, "memory.outputs:gather_outputs")
+EXPAND_COPIES: Step = Step("expand-copies", FUNCTION, "memory.copies:expand_memory_copies")
+SPLIT: Step = Step("split-aggregates", FUNCTION, "memory.split:split_where_useful")
+WHOLE_VECTORS: Step = Step("whole-vectors", FUNCTION, "memory.chains:convert_chains", (False,))
+PROMOTE: Step = Step("promote", FUNCTION, "memory.promote:promote_locals")
+COMBINE_CHAINS: Step = Step("combine-chains", FUNCTION, "memory.chains:combine_chains")
+WIDEN_LOADS: Step = Step("widen-loads", FUNCTION, "memory.loads:widen_loads")
+NARROW_LOADS: Step = Step("narrow-loads", FUNCTION, "memory.loads:reduce_load_size", (0.5,))
+PROPAGATE_ARRAYS: Step = Step("propagate-arrays", FUNCTION, "memory.copies:propagate_arrays")
+SHARE_TABLES: Step = Step("share-tables", FUNCTION, "memory.copies:share_tables")
 
-SIMPLIFY = Step("simplify", FUNCTION, "values.simplify:simplify_fully", (HOIST_FREE,))
-PROPAGATE_CONSTANTS = Step("propagate-constants", FUNCTION, "values.propagate:propagate_constants")
-MERGE_BLOCKS = Step("merge-blocks", FUNCTION, "control.blocks:merge_blocks")
-SHORTCUTS = Step("shortcuts", FUNCTION, "control.shortcuts:take_shortcuts")
-SELECTS = Step("selects", FUNCTION, "control.selects:convert_ifs")
-HOIST_INVARIANTS = Step("hoist-invariants", FUNCTION, "loops.invariants:hoist_invariants", (False,))
+SIMPLIFY: Step = Step("simplify", FUNCTION, "values.simplify:simplify_fully", (HOIST_FREE,))
+PROPAGATE_CONSTANTS: Step = Step(
+    "propagate-constants", FUNCTION, "values.propagate:propagate_constants"
+)
+MERGE_BLOCKS: Step = Step("merge-blocks", FUNCTION, "control.blocks:merge_blocks")
+SHORTCUTS: Step = Step("shortcuts", FUNCTION, "control.shortcuts:take_shortcuts")
+SELECTS: Step = Step("selects", FUNCTION, "control.selects:convert_ifs")
+HOIST_INVARIANTS: Step = Step(
+    "hoist-invariants", FUNCTION, "loops.invariants:hoist_invariants", (False,)
+)
 
-TO_VALUES = Pipeline(SPLIT, WHOLE_VECTORS, PROMOTE)
-PREPARE = Pipeline(DEAD_FUNCTIONS, FOLD_SPEC_CONSTANTS, UNIFY_CONSTANTS, EXPAND_COPIES, TO_VALUES)
-AFTER_INLINING = Pipeline(PRIVATE_TO_LOCAL, GATHER_OUTPUTS, TO_VALUES)
-FINISH = Pipeline(
+TO_VALUES: Pipeline = Pipeline(SPLIT, WHOLE_VECTORS, PROMOTE)
+PREPARE: Pipeline = Pipeline(
+    DEAD_FUNCTIONS, FOLD_SPEC_CONSTANTS, UNIFY_CONSTANTS, EXPAND_COPIES, TO_VALUES
+)
+AFTER_INLINING: Pipeline = Pipeline(PRIVATE_TO_LOCAL, GATHER_OUTPUTS, TO_VALUES)
+FINISH: Pipeline = Pipeline(
     MERGE_BLOCKS,
     SELECTS,
     SHORTCUTS,
