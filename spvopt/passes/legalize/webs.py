@@ -176,7 +176,7 @@ class _Finder:
             return
         type, path = value.type, list[Instruction | int]()
         step = value
-        while step.op in (*_FOLLOWING, Op.AccessChain, Op.InBoundsAccessChain):
+        while step.op in _FOLLOWING or is_access_chain(step.op):
             web.non_uniform |= step.has(Decoration.NonUniform)
             if step.op == Op.CompositeExtract:
                 path = [*step.literals, *path]
