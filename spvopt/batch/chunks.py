@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from spvopt.batch.plan import Job
+from spvopt.batch.serve import File
 from spvopt.batch.worker import Outcome
 from spvopt.driver.files import read_file
 from spvopt.errors import Error
@@ -33,11 +34,12 @@ class Contents:
 
     def __init__(self, chunk: Sequence[Job]) -> None:
         self.jobs: list[Job] = []
-        self.files: list[tuple[str, bytes]] = []  # the name and the data for each of `jobs`
+        self.files: list[File] = []  # one for each of `jobs`
         self.unreadable: list[tuple[Job, Outcome]] = []
         for job in chunk:
             try:
-                self.files.append((job.path, read_file(job.path)))
+                item = job.items[0]
+                self.files.append((item.input, read_file(item.input), item.output, item.overwrites))
                 self.jobs.append(job)
             except Error as error:
                 self.unreadable.append((job, Outcome(error=str(error))))

@@ -9,6 +9,7 @@ import pkgutil
 import time
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, Final
 
 import spvopt
@@ -24,6 +25,7 @@ CHUNKS_PER_THREAD: Final = 4
 BYTES_IN_FLIGHT: Final = 64 << 20
 CONNECT_SECONDS: Final = 10
 SECONDS_WITHOUT_WORKERS: Final = 30
+_SECONDS_BETWEEN_LOOKS: Final = 0.5
 
 
 def run_on_cluster(
@@ -61,8 +63,21 @@ def optimize_chunk(task: bytes) -> bytes:
     version, flags, timeout, files = marshal.loads(task)
     if version != spvopt.__version__:  # it joined after the check
         raise Error(f"a worker has spvopt {spvopt.__version__}, not {version}")
-    with contextlib.closing(Worker(flags, timeout)) as worker:
-        return marshal.dumps([tuple(outcome) for outcome in worker.optimize(files)])
+    with contextlib.closing(Worker(flags, timeout)) as worker, ThreadPoolExecutor(1) as thread:
+        outcomes = thread.submit(worker.optimize, files)
+        while wait([outcomes], _SECONDS_BETWEEN_LOOKS).not_done:
+            if _is_abandoned():
+                worker.stop()
+        return marshal.dumps([tuple(outcome) for outcome in outcomes.result()])
+
+
+def _is_abandoned() -> bool:
+    """Whether nobody wants this thread's task any more. Dask marks it, but lets it run on."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    task = worker.state.tasks.get(worker.get_current_task())
+    return task is None or task.state == "cancelled"
 
 
 @contextlib.contextmanager

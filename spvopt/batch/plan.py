@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from functools import cache
 from typing import NamedTuple
 
-from spvopt.driver.files import failure, read_file, read_lines
+from spvopt.driver.files import failure, is_same_file, read_file, read_lines
 from spvopt.errors import Error
 
 
 class Item(NamedTuple):
     input: str
     output: str
+    overwrites: bool = False  # the two are one file
 
 
 class Job(NamedTuple):
@@ -30,8 +32,13 @@ class Job(NamedTuple):
         return self.items[0].input
 
 
-def find_items(sources: Sequence[str], out_dir: str | None, patterns: Sequence[str]) -> list[Item]:
-    """Each input with its output, which is the input itself if there is no `out_dir`."""
+def find_items(
+    sources: Sequence[str], out_dir: str | None, patterns: Sequence[str], suffix: str = ""
+) -> list[Item]:
+    """Each input with its output, which is the input itself if there is no `out_dir`.
+
+    A `suffix` takes the place of .spv or .spvasm in the output's name, or is added to another.
+    """
     if out_dir is not None and os.path.lexists(out_dir) and not os.path.isdir(out_dir):
         raise Error(f"{out_dir} is not a folder")
     by_output: dict[str, Item] = {}
@@ -47,7 +54,10 @@ def find_items(sources: Sequence[str], out_dir: str | None, patterns: Sequence[s
 
     for source in _without_lists(sources):
         for path, relative in _files_of(source, patterns, out_dir):
-            item = Item(path, path if out_dir is None else os.path.join(out_dir, relative))
+            if suffix:
+                relative = re.sub(r"(?i)\.spv(asm)?$", "", relative) + suffix
+            output = path if out_dir is None else os.path.join(out_dir, relative)
+            item = Item(path, output, out_dir is None or is_same_file(path, output))
             real = real_path(path)
             readers[real] = item
             other = by_output.setdefault(real_path(item.output), item)
@@ -63,14 +73,16 @@ def find_items(sources: Sequence[str], out_dir: str | None, patterns: Sequence[s
     return list(by_output.values())
 
 
-def make_jobs(items: Sequence[Item]) -> list[Job]:
+def make_jobs(items: Sequence[Item], names_matter: bool = False) -> list[Job]:
     """The largest come first, so that none is left to run alone at the end."""
     sizes = [os.path.getsize(item.input) if os.path.isfile(item.input) else 0 for item in items]
     shared = Counter(sizes)
-    jobs: dict[bytes | Item, Job] = {}
+    jobs: dict[tuple[bytes, bool] | Item, Job] = {}
     for item, size in zip(items, sizes, strict=True):
-        digest = _digest(item.input) if size and shared[size] > 1 else None
-        jobs.setdefault(digest or item, Job([], size)).items.append(item)
+        digest = _digest(item.input) if size and shared[size] > 1 and not names_matter else None
+        jobs.setdefault((digest, item.overwrites) if digest else item, Job([], size)).items.append(
+            item
+        )
     return sorted(jobs.values(), key=lambda job: -job.size)
 
 

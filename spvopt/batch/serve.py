@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import io
 import marshal
+import os
 import sys
 import time
 
@@ -14,13 +15,16 @@ from spvopt.driver.run import run
 from spvopt.errors import Error, InternalError
 from spvopt.hints import Any
 
+# The name, the data, the path of the output, and whether that is the input.
+File = tuple[str, bytes, str, bool]
 # The output, the error, the warnings and the log: the first fields of an Outcome.
 Reply = tuple[bytes, str, tuple[str, ...], str]
 
 
 def serve(flags: list[str]) -> None:
-    """Read lists of (name, data) until the input ends, and answer each file as it is done."""
+    """Read lists of files until the input ends, and answer each file as it is done."""
     request = parse_flags(flags)
+    _end_with_parent()
     gc.freeze()
     _answer(None)  # says that the worker is ready
     while True:
@@ -28,9 +32,21 @@ def serve(flags: list[str]) -> None:
             files = marshal.load(sys.stdin.buffer)
         except EOFError:
             return
-        for name, data in files:
+        for file in files:
             started = time.perf_counter()
-            _answer((*_optimize(request, name, data), time.perf_counter() - started))
+            _answer((*_optimize(request, file), time.perf_counter() - started))
+
+
+def _end_with_parent() -> None:
+    """Have the kernel send SIGIO, which is fatal, when the parent's end of stderr closes.
+
+    A watching thread would not do: compiled code does not let other threads run.
+    """
+    if sys.platform == "linux":
+        import fcntl
+
+        fcntl.fcntl(2, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(2, fcntl.F_SETFL, os.O_ASYNC)
 
 
 def _answer(fields: tuple[Any, ...] | None) -> None:
@@ -38,10 +54,11 @@ def _answer(fields: tuple[Any, ...] | None) -> None:
     sys.stdout.buffer.flush()
 
 
-def _optimize(request: Request, name: str, data: bytes) -> Reply:
+def _optimize(request: Request, file: File) -> Reply:
+    name, data, destination, overwrites = file
     log = sys.stderr = io.StringIO()
     try:
-        result = run(request, data, name)
+        result = run(request, data, name, destination, overwrites)
         return result.output, "", tuple(result.warnings), log.getvalue()
     except Error as error:
         message = str(error)

@@ -11,6 +11,8 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any, Final, NamedTuple
 
+from spvopt.batch.serve import File
+
 # The worker takes this process's import path, so both run the same copy of spvopt.
 _PROGRAM: Final = """\
 import marshal, sys
@@ -41,13 +43,12 @@ class Worker:
         self._stopped = False
         self._starting = threading.Lock()
 
-    def optimize(self, files: Sequence[tuple[str, bytes]]) -> list[Outcome]:
-        """An outcome for each name and its data."""
+    def optimize(self, files: Sequence[File]) -> list[Outcome]:
         return [self._outcome_of(files, at) for at in range(len(files))]
 
-    def _outcome_of(self, files: Sequence[tuple[str, bytes]], at: int) -> Outcome:
+    def _outcome_of(self, files: Sequence[File], at: int) -> Outcome:
         """The process gets all files at once, so that it never waits; a new one gets the rest."""
-        name, data = files[at]
+        name, data, _, _ = files[at]
         expired = threading.Event()
         started = time.perf_counter()
         try:
@@ -97,7 +98,7 @@ class Worker:
                 [sys.executable, "-P", "-c", _PROGRAM],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,  # on Ctrl-C, each would print a traceback
+                stderr=subprocess.PIPE,  # never read: it ties the worker to this process
             )
         _send(process, ([str(entry) for entry in sys.path], self._flags))
         _receive(process)

@@ -34,6 +34,8 @@ def words_of(data: bytes) -> tuple[int, ...]:
         raise Error("the input is empty")
     if len(data) > MAX_INPUT_BYTES:
         raise Error(f"the input is larger than the limit of {MAX_INPUT_BYTES >> 20} MiB")
+    if len(data) % 4 or not is_binary(data):
+        _refuse_known_damage(data)
     if not is_binary(data):
         raise Error(f"not a SPIR-V module: word 0 is 0x{data[:4][::-1].hex()}, not 0x{MAGIC:08x}")
     if len(data) % 4:
@@ -45,7 +47,19 @@ def words_of(data: bytes) -> tuple[int, ...]:
 
 def read_stream(data: bytes) -> Stream:
     """The instructions with their operands linked, whatever their order."""
-    return _Reader(words_of(data)).run()
+    words = words_of(data)
+    try:
+        return _Reader(words).run()
+    except Error:
+        _refuse_known_damage(data)
+        raise
+
+
+def _refuse_known_damage(data: bytes) -> None:
+    from spvopt.binary.damage import damage_of
+
+    if damage := damage_of(data):
+        raise Error(damage) from None
 
 
 def module_of(stream: Stream, data: bytes) -> Module:

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 
 from spvopt.cli import packages  # noqa: F401
 from spvopt.cli.commands import COMMANDS
-from spvopt.cli.files import name_of, read_input, say, write_output
+from spvopt.cli.files import name_of, overwrites, read_input, refuse_overwriting, say, write_output
 from spvopt.driver.flags import parse_arguments
+from spvopt.driver.options import REPORT_WATCHER
 from spvopt.driver.run import run
 from spvopt.errors import Error, InternalError, UsageError
 from spvopt.hints import Final, NoReturn
@@ -25,9 +26,8 @@ def main() -> NoReturn:
         gc.enable()
     try:
         status = execute(arguments)
-        for stream in (sys.stdout, sys.stderr):
-            if stream is not None and not status:
-                stream.flush()
+        if sys.stdout is not None and not status:
+            sys.stdout.flush()
     except BrokenPipeError:
         _die_of("SIGPIPE")
     except KeyboardInterrupt:
@@ -86,13 +86,16 @@ def _optimize(arguments: Sequence[str]) -> None:
     if request.output is None:
         raise UsageError("no output: give -o FILE, or -o - for standard output")
     path = request.inputs[0] if request.inputs else "-"
-    result = run(request, read_input(path), name_of(path))
-    for message in result.warnings:
+    output = request.output
+    report_page = request.watchers.get(REPORT_WATCHER)
+    if report_page is not None:
+        refuse_overwriting(path, report_page)
+    destination = "" if output == "-" else output
+    result = run(request, read_input(path), name_of(path), destination, overwrites(path, output))
+    for message in [] if request.quiet else result.warnings:
         say("warning", f"{name_of(path)}: {message}")
-    output = result.output
-    write_output(
-        request.output, output.decode(errors="surrogateescape") if request.assembly else output
-    )
+    data = result.output
+    write_output(output, data.decode(errors="surrogateescape") if result.is_text else data)
 
 
 def _too_many_inputs(first: str, second: str) -> UsageError:

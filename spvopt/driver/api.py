@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from spvopt.driver.flags import parse_flags
 from spvopt.driver.run import run
+from spvopt.errors import printable
 
 
 def optimize(data: bytes, flags: Sequence[str] = ("-O",)) -> bytes:
@@ -16,7 +17,8 @@ def optimize(data: bytes, flags: Sequence[str] = ("-O",)) -> bytes:
     """
     if isinstance(flags, str):
         raise TypeError(f"flags is a sequence of strings, such as {flags.split()}")
-    result = run(parse_flags(flags), bytes(memoryview(data)))
-    for message in result.warnings:
-        warnings.warn(message, stacklevel=2)
+    request = parse_flags(flags)
+    result = run(request, bytes(memoryview(data)))
+    for message in [] if request.quiet else result.warnings:
+        warnings.warn(printable(message), stacklevel=2)
     return result.output

@@ -1,26 +1,28 @@
-"""Reading and writing files by name. Every failure is an Error that names the file."""
+"""Reading and writing files. Every failure is an Error that names the file."""
 
 from __future__ import annotations
 
 import os
 import stat
+import sys
 
 from spvopt.binary.reader import MAX_INPUT_BYTES
-from spvopt.errors import Error
+from spvopt.errors import Error, printable
 from spvopt.hints import BinaryIO, Final
 
 # Names for descriptors that are already open: the file behind one must not be replaced.
 _OPEN_DESCRIPTORS: Final = ("/dev/fd/", "/dev/stdout", "/dev/stderr", "/proc/")
+_ENDING_SIGNALS: Final = (1, 2, 3, 15)  # POSIX's numbers for HUP, INT, QUIT and TERM
 
 
 def failure(action: str, name: str, error: OSError) -> Error:
-    return Error(f"cannot {action} {name}: {error.strerror or error}")
+    return Error(f"cannot {action} {printable(name)}: {error.strerror or error}")
 
 
 def read_file(path: str) -> bytes:
     try:
         with open(path, "rb") as file:
-            return read_limited(file, path)
+            return read_limited(file, printable(path))
     except OSError as error:
         raise failure("read", path, error) from None
 
@@ -40,20 +42,42 @@ def read_lines(path: str) -> list[str]:
     """The lines of a file of arguments or of file names, which need not be valid UTF-8."""
     text = read_file(path).decode("utf-8-sig", "surrogateescape")
     if "\0" in text:
-        raise Error(f"{path} is binary or UTF-16; save it as UTF-8 text")
+        raise Error(f"{printable(path)} is binary or UTF-16; save it as UTF-8 text")
     return text.splitlines()
 
 
+def report(text: str) -> None:
+    """Write lines to standard error. A run does not fail because nobody can hear it."""
+    lines = [printable(line.removesuffix("\r"), "\t") for line in text.split("\n")]
+    if sys.stderr is not None:
+        try:
+            sys.stderr.write("\n".join(lines) + "\n")
+            sys.stderr.flush()
+        except OSError:
+            return
+
+
+def is_same_file(first: str | int, second: str) -> bool:
+    """Whether both are one regular file, under any name. A number is a descriptor."""
+    try:
+        other, status = os.stat(second), os.stat(first)
+    except (OSError, ValueError):
+        return False
+    return stat.S_ISREG(status.st_mode) and os.path.samestat(status, other)
+
+
 def write_file(path: str, data: bytes) -> None:
-    """Replace a file all at once, through any symlink. A device or a pipe is written to."""
+    """Give a file new contents, through any symlink; a failure leaves it the old ones.
+
+    A device or a pipe is written to.
+    """
     try:
         try:
             old = os.stat(path)
         except FileNotFoundError:
             old = None
-        target = os.path.realpath(path) if os.path.islink(path) else path
-        if old is None or _can_be_replaced(path, target, old):
-            _replace(target, data, old)
+        if old is None or (stat.S_ISREG(old.st_mode) and not path.startswith(_OPEN_DESCRIPTORS)):
+            _write_undisturbed(os.path.realpath(path) if os.path.islink(path) else path, data, old)
         else:
             with open(path, "ab" if path.startswith(_OPEN_DESCRIPTORS) else "wb") as file:
                 file.write(data)
@@ -63,24 +87,83 @@ def write_file(path: str, data: bytes) -> None:
         raise failure("write", path, error) from None
 
 
-def _can_be_replaced(path: str, target: str, status: os.stat_result) -> bool:
-    return (
-        stat.S_ISREG(status.st_mode)
-        and not path.startswith(_OPEN_DESCRIPTORS)
-        and os.access(path, os.W_OK)
-        and os.access(os.path.dirname(target) or os.curdir, os.W_OK)
-    )
+def _write_undisturbed(path: str, data: bytes, old: os.stat_result | None) -> None:
+    """A signal that would end the process waits until the file is whole."""
+    # `signal` wraps this module, which is always loaded, and is slow to import.
+    set_mask = getattr(sys.modules["_signal"], "pthread_sigmask", None)
+    if set_mask is None:
+        _write_regular(path, data, old)
+        return
+    previous = set_mask(sys.modules["_signal"].SIG_BLOCK, _ENDING_SIGNALS)
+    try:
+        _write_regular(path, data, old)
+    finally:
+        set_mask(sys.modules["_signal"].SIG_SETMASK, previous)
+
+
+def _write_regular(path: str, data: bytes, old: os.stat_result | None) -> None:
+    """Replacing is atomic, so it is preferred wherever the new file can stand in for the old."""
+    if old is not None and (old.st_nlink > 1 or not os.access(path, os.W_OK)):
+        _overwrite(path, data)
+        return
+    try:
+        _replace(path, data, old)
+    except OSError:  # a mount point, another's file, a read-only folder, no room for two copies
+        if old is None:
+            raise
+        _overwrite(path, data)
 
 
 def _replace(path: str, data: bytes, old: os.stat_result | None) -> None:
     partial = os.path.join(os.path.dirname(path), f".spvopt-{os.urandom(8).hex()}.tmp")
     try:
-        with open(partial, "xb") as file:
+        with open(partial, "xb", buffering=0) as file:
             if old is not None:
-                os.chmod(partial, stat.S_IMODE(old.st_mode))
-            file.write(data)
+                _copy_attributes(path, old, partial)
+            _write_at(file, 0, data)
         os.replace(partial, path)
     except BaseException:
         if os.path.lexists(partial):
             os.unlink(partial)
         raise
+
+
+def _copy_attributes(path: str, old: os.stat_result, new: str) -> None:
+    """The owner, the group, the mode and any access control list."""
+    if sys.platform != "win32":
+        os.chown(new, old.st_uid, old.st_gid)
+    os.chmod(new, stat.S_IMODE(old.st_mode))
+    if sys.platform == "linux":
+        for name in os.listxattr(path):
+            os.setxattr(new, name, os.getxattr(path, name))
+
+
+def _overwrite(path: str, data: bytes) -> None:
+    """Write into the file itself, and put back what it held if that fails."""
+    readable = os.access(path, os.R_OK)
+    with open(path, "r+b" if readable else "wb", buffering=0) as file:
+        old = file.read() if readable else b""
+        try:
+            # Growth is what a full disk refuses, so it comes before any old byte is touched.
+            _write_at(file, len(old), data[len(old) :])
+        except BaseException:
+            file.truncate(len(old))
+            raise
+        try:
+            _write_at(file, 0, data[: len(old)])
+        except BaseException:
+            _write_at(file, 0, old[: file.tell()])
+            file.truncate(len(old))
+            raise
+        file.truncate(len(data))
+
+
+def _write_at(file: BinaryIO, offset: int, data: bytes) -> None:
+    file.seek(offset)
+    write_all(file, data)
+
+
+def write_all(file: BinaryIO, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:  # a stream takes only a part when it is unbuffered, or its reader has gone
+        rest = rest[file.write(rest) :]

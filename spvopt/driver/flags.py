@@ -18,7 +18,9 @@ def parse_arguments(arguments: Iterable[str]) -> Request:
     for word in words:
         parse_next(request, word, words)
         if request.query:
-            break
+            return request
+    if request.array_name and request.format != "header":
+        raise UsageError(f"--array-name is for a header, but the format is {request.format}")
     return request
 
 

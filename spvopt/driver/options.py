@@ -12,6 +12,16 @@ from spvopt.spec.environments import DEFAULT_MAX_ID_BOUND, Environment
 
 Action = Callable[[Request, str], None]
 
+REPORT_WATCHER: Final = "report:ReportObserver"
+# Each value of --format, and how the names of its files end.
+FORMAT_SUFFIXES: Final = {
+    "binary": ".spv",
+    "assembly": ".spvasm",
+    "c": ".inc",
+    "num": ".inc",
+    "header": ".h",
+}
+
 
 class Option:
     """`apply` gets the value, and raises ValueError, with the reason, if that is bad."""
@@ -59,8 +69,17 @@ def _set_output(request: Request, text: str) -> None:
     request.output = text
 
 
-def _set_assembly(request: Request, _: str) -> None:
-    request.assembly = True
+def _set_format(request: Request, text: str) -> None:
+    if text not in FORMAT_SUFFIXES:
+        raise ValueError(f"expected {', '.join(FORMAT_SUFFIXES)}")
+    request.format = text
+
+
+def _set_array_name(request: Request, text: str) -> None:
+    if not (text.isascii() and text.isidentifier()):
+        raise ValueError("not an identifier of C")
+    request.array_name = text
+    request.format = request.format or "header"
 
 
 def _read_config(request: Request, text: str) -> None:
@@ -73,7 +92,7 @@ def _set_report(request: Request, text: str) -> None:
     # Taken for a switch, the flag would swallow the input's name and overwrite that file.
     if text.startswith("-") or text.endswith((".spv", ".spvasm")):
         raise ValueError("name the page to write, such as report.html")
-    request.watchers["report:ReportObserver"] = text
+    request.watchers[REPORT_WATCHER] = text
 
 
 def _set_target_env(request: Request, text: str) -> None:
@@ -102,7 +121,16 @@ CONFIG: Final = Option(
 OPTIONS: Final = {
     "Input and output": [
         OUTPUT,
-        Option("-S", "Write assembly text instead of a binary.", _set_assembly),
+        Option("--format",
+               "Write a binary, assembly, a list of words as glslc's -mfmt does (c has braces, num "
+               "has none), or a C header with an array.",
+               _set_format, "|".join(FORMAT_SUFFIXES)),
+        Option("-S", "Write assembly.", lambda request, _: _set_format(request, "assembly")),
+        Option("--array-name",
+               "Name the array of --format=header, which it implies (by default after the file: "
+               "blur.comp.h has blur_comp_spv).",
+               _set_array_name, "<name>"),
+        _for_run("--quiet", "Print no warnings."),
         CONFIG,
         _for_run("--copy-unsupported",
                  "Write a module that spvopt cannot edit, such as one newer than its grammar, "

@@ -14,7 +14,9 @@ class Request:
         self.options = PassOptions()
         self.skip_validation = False
         self.copy_unsupported = False
-        self.assembly = False
+        self.format = ""  # without one it is a binary, or the form of an input that is overwritten
+        self.array_name = ""
+        self.quiet = False
         # Each watcher's `file:Class` under spvopt.driver, with the value of its flag.
         self.watchers: dict[str, str] = {}
         self.inputs: list[str] = []

@@ -23,16 +23,25 @@ class Result:
     def __init__(self, output: bytes, warnings: list[str]) -> None:
         self.output = output
         self.warnings = warnings
+        self.is_text = False
 
 
-def run(request: Request, data: bytes, name: str = "") -> Result:
-    """Optimize a binary, a hex list or assembly. Refusals start with `name`, if there is one."""
+def run(
+    request: Request, data: bytes, name: str = "", destination: str = "", overwrites: bool = False
+) -> Result:
+    """Optimize a module in any form. Refusals start with `name`, if there is one.
+
+    `destination` is the path that the result is for; if it `overwrites` the input, the result has
+    the input's form.
+    """
     collecting = gc.isenabled()
     gc.disable()  # a module is one large cycle, which the collector would walk again and again
     try:
         binary = as_binary(data, name, request.options.validator.target_env.newest_version)
         try:
-            return _run(request, binary)
+            if request.format in ("", "binary") and (binary is data or not overwrites):
+                return _run(request, binary)
+            return _run_for_text(request, binary, destination or name, data if overwrites else None)
         except Error as error:
             raise type(error)(f"{name}: {error}" if name else str(error)) from None
     except (Error, InternalError, OSError, MemoryError):
@@ -52,15 +61,28 @@ def as_binary(data: bytes, name: str, default_version: int = VERSION_1_6) -> byt
     return to_binary(data, name or "<input>", default_version)
 
 
+def _run_for_text(request: Request, binary: bytes, path: str, replaced: bytes | None) -> Result:
+    from spvopt.text.output import array_name_for, formatted, formatter_like
+
+    like_input = None if replaced is None else formatter_like(replaced, request.format)
+    result = _run(request, binary)
+    if like_input is None:
+        text = formatted(result.output, request.format, request.array_name or array_name_for(path))
+    else:
+        text = like_input(result.output)
+    result.output, result.is_text = text.encode(errors="surrogateescape"), True
+    return result
+
+
 def _run(request: Request, binary: bytes) -> Result:
     try:
-        result = _transform(request, binary)
+        return _transform(request, binary)
     except UnsupportedError as error:
         if instruction_count(binary) is None:
             raise Error(
                 f"{error}; its word counts do not add up, so the module is damaged"
             ) from None
-        if request.assembly:
+        if request.format == "assembly":
             raise
         if not request.copy_unsupported:
             raise UnsupportedError(f"{error}; --copy-unsupported writes it unchanged") from None
@@ -70,11 +92,6 @@ def _run(request: Request, binary: bytes) -> Result:
     except Exception:
         _blame_input(request, binary)
         raise
-    if request.assembly:
-        from spvopt.text.disassembler import disassemble
-
-        result.output = disassemble(result.output).encode(errors="surrogateescape")
-    return result
 
 
 def _transform(request: Request, binary: bytes) -> Result:

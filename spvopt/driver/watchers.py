@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Sequence
 
+from spvopt.driver.files import report
 from spvopt.driver.observer import Watcher
 from spvopt.driver.run import instruction_count
 from spvopt.errors import Error, InternalError
@@ -30,7 +31,7 @@ class PrintAll(Watcher):
     def _print(self, when: str, binary: bytes) -> None:
         from spvopt.text.disassembler import disassemble
 
-        print(f"; IR {when}\n{disassemble(binary)}", file=sys.stderr)
+        report(f"; IR {when}\n{disassemble(binary)}")
 
 
 class ValidateAfterAll(Watcher):
@@ -111,4 +112,4 @@ def _print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *figures in rows:
         cells = [figure.rjust(width) for figure, width in zip(figures, widths[1:], strict=True)]
-        print(name.ljust(widths[0]), *cells, sep="  ", file=sys.stderr)
+        report("  ".join([name.ljust(widths[0]), *cells]))

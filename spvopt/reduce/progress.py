@@ -6,6 +6,7 @@ import shutil
 import time
 from typing import Final, TextIO
 
+from spvopt.errors import printable
 from spvopt.reduce.size import Size
 
 _SECONDS_BETWEEN_LINES: Final = 5
@@ -28,7 +29,7 @@ class Progress:
 
     def say(self, text: str) -> None:
         self.last = time.monotonic()
-        self._write(text + "\n")
+        self._write(printable(text, "\t\n") + "\n")
 
     def _write(self, text: str) -> None:
         if self.stream is not None:

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import hashlib
-import multiprocessing
 import os
-import signal
-import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from multiprocessing.pool import Pool
 from typing import Final, NamedTuple
 
 from spvopt.driver.files import failure
 from spvopt.reduce.judges import Answer, Judge
+from spvopt.reduce.workers import Worker
 
 DEFAULT_PREFIX: Final = "temp_"
 # A reduction can make a loop endless, so tests are bounded even without --timeout.
@@ -57,7 +54,7 @@ class Runner:
         self._number = 0
         self._verdicts: dict[bytes, bool] = {}
         self._running: deque[_Run] = deque()
-        self._pool: Pool | None = None
+        self.workers: list[Worker] = []
 
     def test_input(self, binary: bytes) -> Answer:
         path, began = self.write(binary), time.monotonic()
@@ -109,21 +106,22 @@ class Runner:
 
     def close(self) -> None:
         """End the tests that are still running."""
-        if self._pool is not None:
-            self._pool.terminate()
-            self._pool = None
+        while self.workers:
+            self.workers.pop().close()
         while self._running:
             self._discard(self._running.pop().path)
 
     def _start(self, position: int, digest: bytes, binary: bytes) -> None:
-        if self.jobs > 1 and self._pool is None:
-            self._pool = multiprocessing.Pool(self.jobs, _start_worker)
+        while self.jobs > 1 and len(self.workers) < self.jobs:
+            self.workers.append(Worker())
         self._verdicts[digest] = False
         self.runs += 1
         path = self.write(binary)
         answer: Callable[[], Answer] = partial(self.judge.test, path, self.timeout)
-        if self._pool is not None:
-            answer = self._pool.apply_async(_answer_in_worker, (answer,)).get
+        if self.workers:  # answers are awaited in order, so the next in turn is idle
+            worker = self.workers[self.runs % self.jobs]
+            worker.submit(answer)
+            answer = worker.answer
         self._running.append(_Run(position, digest, path, answer))
 
     def _await_oldest(self) -> list[int]:
@@ -139,19 +137,3 @@ class Runner:
     def _discard(self, path: str) -> None:
         if self.prefix is None and os.path.lexists(path):
             os.unlink(path)
-
-
-def _start_worker() -> None:
-    """The parent decides when to stop, and sends SIGTERM."""
-    signal.signal(signal.SIGINT, lambda *_: None)  # SIG_IGN would pass on to the tests
-    # A handler can miss a signal that comes just as an idle worker starts to wait, forever.
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-
-def _answer_in_worker(answer: Callable[[], Answer]) -> Answer:
-    """While a test runs, SIGTERM unwinds the worker, which ends the test."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    try:
-        return answer()
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -62,7 +62,7 @@ def disassemble(
 
     Bytes of strings that are not UTF-8 come out as lone surrogates (`surrogateescape`).
     """
-    reading = TolerantReading(data, unknown_opcodes)
+    reading = TolerantReading(bytes(memoryview(data)), unknown_opcodes)
     stream = reading.stream
     numbers = Numbers(1, renumber=True) if renumber else None
     printer = Printer(stream, raw_ids=raw_ids, colour=colour, numbers=numbers)

@@ -1,4 +1,4 @@
-"""Telling a binary, a list of hexadecimal numbers and assembly apart."""
+"""Telling a binary, a list of numbers and assembly apart."""
 
 from __future__ import annotations
 
@@ -7,18 +7,14 @@ import re
 import struct
 from typing import Final
 
+from spvopt.binary.damage import damage_of
 from spvopt.binary.reader import is_binary, words_of
 from spvopt.errors import Error
 from spvopt.spec.environments import VERSION_1_6
+from spvopt.text.arrays import find_number_list, starts_as_assembly
 from spvopt.text.assembler import assemble_source, stated_version
-from spvopt.text.tokens import Source, quoted
+from spvopt.text.tokens import Source
 
-# Besides numbers, a list may have what glslang -x and glslc -mfmt=c write: comments and braces.
-_HEX_ITEM: Final = re.compile(
-    r"//.*|0x((?:(?!0x)[0-9a-f])+)|x([0-9a-f]+)|([0-9a-f]+)\b|([^\s,;{}]+)", re.IGNORECASE
-)
-_HEX_START: Final = re.compile(r"(?:[\s,{]++|//.*+)*+(?:0?[xX])?0?[37]")
-_ASSEMBLY_START: Final = re.compile(r"[%!]|Op[A-Z]")
 _SHADER_SOURCE: Final = re.compile(
     r"^[ \t]*(?:#[ \t]*(?:version|include|define|pragma|extension|if)|layout[ \t]*\(|cbuffer\b"
     r"|\[numthreads|\[\[vk::|\[shader|@(?:vertex|fragment|compute))"
@@ -38,26 +34,37 @@ def to_binary(data: bytes, name: str, default_version: int = VERSION_1_6) -> byt
     """
     if is_binary(data):
         return data
-    source = source_of(data, name)
-    if _HEX_START.match(source.text):
-        return _binary(_from_hex(source), name)
+    source = _text_of(data, name)
+    numbers = find_number_list(source)
+    if numbers is not None:
+        return _binary(numbers.data, name)
+    _refuse_shader_source(source)
     if source.start() == len(source.text):
         raise Error(f"{name}: the input is empty" + (" but for spaces or comments" if data else ""))
-    if not _ASSEMBLY_START.match(source.text, source.start()) and "\0" in source.text:
+    if not starts_as_assembly(source) and "\0" in source.text:
         return _binary(data, name)
     return assemble_source(source, stated_version(source) or default_version)
 
 
 def source_of(data: bytes, name: str) -> Source:
-    """The text of a file that should be assembly. Its strings keep their bytes, UTF-8 or not."""
+    """The text of a file that should be assembly."""
+    source = _text_of(data, name)
+    _refuse_shader_source(source)
+    return source
+
+
+def _text_of(data: bytes, name: str) -> Source:
+    """Its strings keep their bytes, UTF-8 or not."""
+    if damage := damage_of(data):
+        raise Error(f"{name}: {damage}")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise Error(f"{name}: the text is in UTF-16; save it as UTF-8")
-    source = Source(data.decode("utf-8", "surrogateescape"), name)
-    if not _ASSEMBLY_START.match(source.text, source.start()) and _SHADER_SOURCE.search(
-        source.text
-    ):
-        raise Error(f"{name}: {_COMPILE_FIRST}")
-    return source
+    return Source(data.decode("utf-8", "surrogateescape"), name)
+
+
+def _refuse_shader_source(source: Source) -> None:
+    if not starts_as_assembly(source) and _SHADER_SOURCE.search(source.text):
+        raise Error(f"{source.name}: {_COMPILE_FIRST}")
 
 
 def _binary(data: bytes, name: str) -> bytes:
@@ -67,23 +74,3 @@ def _binary(data: bytes, name: str) -> bytes:
     except Error as error:
         raise Error(f"{name}: {error}") from None
     return struct.pack(f"<{len(words)}I", *words)
-
-
-def _from_hex(source: Source) -> bytes:
-    """After `0x` stands a word or a byte, as the first one shows. Bare digits pair into bytes."""
-    data = bytearray()
-    size = 0
-    for item in _HEX_ITEM.finditer(source.text):
-        number, digits, other = item[1] or item[2], item[3], item[4]
-        if number:
-            size = size or (4 if len(number) > 2 else 1)
-            if len(number) > 2 * size:
-                unit = "byte" if size == 1 else "word"
-                raise source.error_at(item.start(), f"{quoted(item[0])}: too long for a {unit}")
-            data += int(number, 16).to_bytes(size, "little")
-        elif digits and not size and len(digits) % 2 == 0:
-            data += bytes.fromhex(digits)
-        elif digits or other:
-            expected = "a hexadecimal number after 0x" if size else "pairs of hexadecimal digits"
-            raise source.error_at(item.start(), f"{quoted(item[0])}: expected {expected}")
-    return bytes(data)

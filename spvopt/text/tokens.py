@@ -39,8 +39,9 @@ class Source:
         return self.error_at(next(islice(tokens, index, None)).start(), problem)
 
     def error_at(self, offset: int, problem: str) -> Error:
-        line = self.text.count("\n", 0, offset) + 1
-        column = offset - self.text.rfind("\n", 0, offset)
+        line_end = "\n" if "\n" in self.text else "\r"
+        line = self.text.count(line_end, 0, offset) + 1
+        column = offset - self.text.rfind(line_end, 0, offset)
         return Error(f"{self.name}:{line}:{column}: {problem}")
 
 

@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -194,3 +195,43 @@ def test_a_terminal_gets_a_progress_bar():
     with open(screen, "rb", buffering=0) as shown, open(terminal, "wb") as stderr:
         assert run_command("batch", "in", "--out-dir=out", "-j1", stderr=stderr).returncode == 0
         assert b"#]  3/3" in shown.read(1 << 16)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a worker ends after its file")
+def test_workers_end_with_a_parent_that_is_killed(shaders, faults):
+    add_variant("in/hang.spv", shaders["sub/b.spv"], 1)
+    with start_command("batch", "in", "--out-dir=out", "-j2", env=faults.environment) as process:
+        wait_until(lambda: len(faults.started()) == 4)
+        process.kill()
+    assert wait_until(lambda: not any(is_running(pid) for pid, _, _ in faults.started()), 20)
+
+
+@posix
+def test_a_batch_works_with_standard_error_closed(shaders):
+    line = ["batch", "--stats", "in", "--out-dir=out"]
+    result = run_command(*line, stderr=None, preexec_fn=lambda: os.close(2))
+    assert (result.returncode, result.stdout, tree("out")) == (0, b"", shaders)
+
+
+def test_in_place_keeps_the_form_of_each_file(shaders):
+    binary = shaders["sub/b.spv"]
+    Path("in/source.spv").write_text(spvopt.disassemble(binary))
+    assert execute(["batch", "--strip-debug", "in", "--in-place"]) == 0
+    stripped = spvopt.optimize(binary, ["--strip-debug"])
+    assert Path("in/sub/b.spv").read_bytes() == stripped
+    assert Path("in/source.spv").read_text() == spvopt.optimize(spvopt.disassemble(binary).encode(), ["--strip-debug", "-S"]).decode()
+
+
+def test_in_place_puts_no_text_into_binaries(shaders, capsys):
+    assert execute(["batch", "-S", "in", "--in-place"]) == 1
+    assert "it is a binary, so the format assembly cannot replace it" in capsys.readouterr().err
+    assert shaders.items() <= tree("in").items()
+
+
+def test_a_format_names_the_outputs_and_their_arrays(shaders, capsys):
+    Path("in/twin.spv").write_bytes(shaders["a.spv"])
+    assert execute(["batch", "--format=header", "--quiet", "in", "--out-dir=out"]) == 0
+    headers = tree("out")
+    assert sorted(headers) == ["a.h", "sub/b.h", "sub/c.h", "twin.h"]
+    assert b" a_spv[]" in headers["a.h"] and b" twin_spv[]" in headers["twin.h"]
+    assert capsys.readouterr().err == ""

@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from support.batches import Faults, add_variant, lay_out_shaders, tree
+from support.batches import Faults, add_variant, is_running, lay_out_shaders, tree
 from support.command import COMMAND, run_command, wait_until
 from support.tools import unavailable
 
@@ -118,6 +118,15 @@ def test_a_lost_scheduler_fails_what_is_left(dask, shaders):
         errors = batch.communicate(timeout=120)[1]
     assert batch.returncode == 1
     assert "in/held.spv: lost the cluster" in errors and "Traceback" not in errors
+
+
+def test_a_job_ends_with_its_client(dask, shaders):
+    dask.start_worker()
+    add_variant("in/hang.spv", shaders["sub/b.spv"], 1)
+    with dask.batch("--out-dir=out") as client:
+        hung = wait_until(lambda: [pid for pid, _, name in dask.faults.started() if "hang" in name])
+        client.kill()
+    assert wait_until(lambda: not is_running(hung[0]), 30)
 
 
 def test_without_dask_the_extra_is_named(tmp_path):

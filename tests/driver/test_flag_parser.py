@@ -59,7 +59,7 @@ def test_each_switch_sets_an_attribute_that_exists():
         request = parse_arguments([option.name])
         changed = {name for holder in state(request) for name in holder}
         assert changed <= known
-        assert changed or request.watchers or request.query, option.name
+        assert changed or request.watchers or request.query or request.format, option.name
 
 
 def test_legalizing_relaxes_the_validator():

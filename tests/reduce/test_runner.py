@@ -1,16 +1,29 @@
 """The workers that run tests side by side."""
 
-import signal
+import pytest
 
+import spvopt
 from spvopt.reduce.judges import Script
 from spvopt.reduce.runner import Runner
 
+CANDIDATES = [b"a", b"b", b"c", b"yes", b"d"]
 
-def test_an_idle_worker_dies_of_sigterm_without_a_handler(tmp_path):
-    """With one, it could miss the signal, and `close` would wait for it forever."""
-    runner = Runner(Script(["false"]), 2, 30, None, str(tmp_path / "step"), lambda: None)
+
+def first_interesting(tmp_path, script):
+    judge = Script(["sh", "-c", f'{script}; grep -q yes "$0"'])
+    runner = Runner(judge, 2, 30, None, str(tmp_path / "step"), lambda: None)
     try:
-        assert runner.first_interesting(bytes([number]) for number in range(4)) is None
-        assert set(runner._pool.map(signal.getsignal, [signal.SIGTERM] * 8)) == {signal.SIG_DFL}
+        return runner.first_interesting(iter(CANDIDATES))
     finally:
         runner.close()
+
+
+def test_a_killed_worker_is_replaced_and_its_test_repeated(tmp_path):
+    once = f'grep -q yes "$0" && mkdir {tmp_path}/killed && kill -9 $PPID'
+    assert first_interesting(tmp_path, once) == 3
+    assert (tmp_path / "killed").exists()
+
+
+def test_a_worker_that_is_always_killed_ends_the_reduction(tmp_path):
+    with pytest.raises(spvopt.Error, match="killed twice"):
+        first_interesting(tmp_path, "kill -9 $PPID")

@@ -1,7 +1,9 @@
 """Inputs for batches, and workers that misbehave on cue through a `sitecustomize` module."""
 
+import contextlib
 import os
 import shutil
+import sys
 from pathlib import Path
 
 from support.command import environment
@@ -13,7 +15,7 @@ import os, sys, time
 if "serve" in " ".join(sys.orig_argv):
     import spvopt.driver.run
 
-    def run(request, data, name, run=spvopt.driver.run.run):
+    def run(request, data, name, *rest, run=spvopt.driver.run.run):
         with open({log!r}, "a") as log:
             print(os.getpid(), os.getppid(), name, file=log)
         if name.endswith("crash.spv"):
@@ -22,7 +24,7 @@ if "serve" in " ".join(sys.orig_argv):
             time.sleep(100)
         while name.endswith("held.spv") and not os.path.exists({release!r}):
             time.sleep(0.02)
-        return run(request, data, name)
+        return run(request, data, name, *rest)
 
     spvopt.driver.run.run = run
 
@@ -67,7 +69,10 @@ def is_running(pid):
         os.kill(pid, 0)
     except ProcessLookupError:
         return False
-    return True
+    # An orphan stays a zombie where nothing reaps it, as in some containers.
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    return sys.platform != "linux"
 
 
 def tree(folder):

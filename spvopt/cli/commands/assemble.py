@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from spvopt.binary.reader import is_binary
-from spvopt.cli.files import name_of, read_input, write_output
+from spvopt.cli.files import name_of, read_input, refuse_overwriting, write_output
 from spvopt.cli.help import version_text
 from spvopt.errors import Error
 from spvopt.spec.environments import VERSION_1_6, Environment
@@ -41,6 +41,7 @@ def command(path: str, output: str, target_env: str | None, preserve_numeric_ids
     checks the rest.
     """
     version = None if target_env is None else Environment(target_env).newest_version
+    refuse_overwriting(path, output)
     data = read_input(path)
     if is_binary(data):
         raise Error(f"{name_of(path)}: this is a binary already; `spvopt dis` gives its assembly")

@@ -15,9 +15,11 @@ from spvopt.batch.plan import Job, find_items, make_jobs
 from spvopt.batch.results import Record, save
 from spvopt.batch.worker import Outcome
 from spvopt.cli.files import say, write_output
+from spvopt.driver.files import report
 from spvopt.driver.flags import parse_next
+from spvopt.driver.options import FORMAT_SUFFIXES
 from spvopt.driver.request import Request
-from spvopt.errors import UsageError
+from spvopt.errors import UsageError, printable
 
 
 class _WithOptimizerFlags(click.Command):
@@ -87,8 +89,8 @@ def command(
     _check_usage(request, out_dir, in_place)
     if cluster is not None and count is not None:
         raise UsageError("-j does not apply to --cluster, whose workers set their own threads")
-    items = find_items(request.inputs, out_dir, patterns)
-    jobs = make_jobs(items)
+    items = find_items(request.inputs, out_dir, patterns, FORMAT_SUFFIXES.get(request.format, ""))
+    jobs = make_jobs(items, names_matter=request.format == "header")
     if cluster is None:
         outcomes = run_locally(jobs, request.flags, timeout, count or available_cores())
     else:
@@ -99,7 +101,7 @@ def command(
         records = _collect(outcomes, len(items))
     place = {item.output: index for index, item in enumerate(items)}
     records.sort(key=lambda record: place[record.output])
-    _report(records, time.perf_counter() - started, as_json)
+    _report(records, time.perf_counter() - started, as_json, request.quiet)
     return 0 if all(record.ok for record in records) else 1
 
 
@@ -131,21 +133,21 @@ def _ending_on_sigterm() -> Iterator[None]:
 def _collect(outcomes: Iterator[tuple[Job, Outcome]], total: int) -> list[Record]:
     records: list[Record] = []
     # Even a hidden bar is slow to import.
-    shown = sys.stderr.isatty()
+    shown = sys.stderr is not None and sys.stderr.isatty()
     progress = click.progressbar(length=total, file=sys.stderr, show_pos=True) if shown else None
     with progress or contextlib.nullcontext():
         for job, outcome in outcomes:
             if outcome.log:
                 start = "\n" if shown else ""
-                print(f"{start}{job.path}:\n{outcome.log}", end="", file=sys.stderr)
+                report(f"{start}{printable(job.path)}:\n{outcome.log.rstrip()}")
             records += save(job, outcome)
             if progress is not None:
                 progress.update(len(job.items))
     return records
 
 
-def _report(records: list[Record], seconds: float, as_json: bool) -> None:
-    for record in records:
+def _report(records: list[Record], seconds: float, as_json: bool, quiet: bool) -> None:
+    for record in [] if quiet else records:
         for message in record.warnings:
             say("warning", f"{record.input}: {message}")
     for record in records:
@@ -158,7 +160,8 @@ def _report(records: list[Record], seconds: float, as_json: bool) -> None:
     summary = f"{len(done)} {'file' if len(done) == 1 else 'files'} optimized"
     summary += f", {failed} failed" if failed else ""
     summary += f": {before:,} bytes to {after:,} ({after / before - 1:+.1%})" if before else ""
-    print(f"{summary} in {seconds:.2f} s", file=sys.stderr)
+    if failed or not quiet:
+        report(f"{summary} in {seconds:.2f} s")
     if as_json:
         import json
 

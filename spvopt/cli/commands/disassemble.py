@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from spvopt.cli.files import name_of, read_binary, write_output
+from spvopt.cli.files import name_of, read_binary, refuse_overwriting, write_output
 from spvopt.cli.help import version_text
 from spvopt.errors import Error
 from spvopt.text.disassembler import disassemble
@@ -55,6 +55,7 @@ def command(
     if colour is None:
         terminal = output == "-" and sys.stdout is not None and sys.stdout.isatty()
         colour = terminal and not os.environ.get("NO_COLOR")
+    refuse_overwriting(path, output)
     data = read_binary(path)
     try:
         text = disassemble(
@@ -62,4 +63,4 @@ def command(
         )
     except Error as error:
         raise Error(f"{name_of(path)}: {error}") from None
-    write_output(output, text)
+    write_output(output, text, colour)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from spvopt.binary.reader import module_of, read_stream
-from spvopt.cli.files import name_of, read_binary, write_output
+from spvopt.cli.files import name_of, read_binary, refuse_overwriting, write_output
 from spvopt.errors import Error
 from spvopt.listing.lister import list_module
 from spvopt.validate.options import ValidatorOptions
@@ -23,6 +23,7 @@ def command(path: str, output: str) -> None:
     Without INPUT, or with -, it reads standard input. The listing is for reading, not for
     compiling.
     """
+    refuse_overwriting(path, output)
     data = read_binary(path)
     try:
         stream = read_stream(data)

@@ -80,7 +80,9 @@ def command(paths: tuple[str, ...], target_env: str, **rules: Any) -> int:
     for path in paths or ("-",):
         files = _files(path)
         problems = map(_problem, files, [options] * len(files))
-        for problem in problems if files else [f"{path}: no .spv file is under this folder"]:
+        for problem in (
+            problems if files else [f"{name_of(path)}: no .spv file is under this folder"]
+        ):
             if problem:
                 say("error", problem)
                 failed = True
