@@ -14,6 +14,8 @@ _UNSEEN: Final = -1
 _SEEN: Final = -2
 _CLIMBS_PER_BLOCK: Final = 8
 
+MOST_NESTING: Final = 1023  # SPIR-V's limit
+
 
 class Flow(Analysis):
     def __init__(self, order: list[Block], reducible: bool) -> None:
@@ -98,6 +100,13 @@ def contains(header: Block, block: Block) -> bool:
     """Whether a block is the header of a construct or inside it."""
     merge = header.merge_block()
     return merge is not None and header.index <= block.index < merge.index
+
+
+def nesting_depth(block: Block) -> int:
+    depth, header = 0, block.header
+    while header is not None:
+        depth, header = depth + 1, header.header
+    return depth
 
 
 def innermost_loop(block: Block) -> Block | None:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from spvopt.analysis.calls import CallGraph, entry_function
 from spvopt.analysis.locations import has_decoration_within, is_variable
 from spvopt.hints import Final, cast
-from spvopt.ir.core import Function, Instruction
-from spvopt.ir.float_policy import STRICT
+from spvopt.ir.core import Annotation, Function, Instruction
+from spvopt.ir.float_policy import FINITE, NO_FLUSH, REASSOCIATE, STRICT, UNSAFE
 from spvopt.ir.module import Module
-from spvopt.ir.types import nested_types, scalar_of
+from spvopt.ir.types import nested_types, scalar_of, width_of
 from spvopt.spec.enums import Capability, Decoration, ExecutionMode, FPFastMathMode, StorageClass
 from spvopt.spec.opcodes import Op
 from spvopt.spec.properties import APPROXIMATE, MOVES_VALUES, has
@@ -68,7 +68,9 @@ class Permissions:
     def __init__(self, module: Module, policy: int, demands: int = 0) -> None:
         self._rounds_as_ieee = not demands & _ROUNDS_OTHERWISE
         is_exact = demands & _EXACT or module.has_capability(Capability.Kernel)
-        self._fast = policy != STRICT and not is_exact
+        self._freedoms = STRICT if is_exact else policy
+        if not self._rounds_as_ieee:
+            self._freedoms &= ~NO_FLUSH
         # Narrow types that the module may only load, store and convert.
         self._storage_only: set[Instruction] = set()
         for inst in module.globals:
@@ -79,17 +81,20 @@ class Permissions:
                 ):
                     self._storage_only.add(inst)
 
-    def is_fast(self, inst: Instruction) -> bool:
-        """Whether its floats may be reassociated, and taken to be finite with no signed zero."""
-        for decoration in inst.decorations:
-            if decoration.kind == Decoration.NoContraction:
+    def allows(self, inst: Instruction, needed: int) -> bool:
+        """Whether a rewrite of it may take all these freedoms of ir.float_policy."""
+        granted = self._freedoms
+        if needed & REASSOCIATE and not granted & UNSAFE:
+            # Ordinary numbers overflow a half, and a relaxed value may be one.
+            if width_of(inst.type) < 32 or is_relaxed(inst):
                 return False
-            if (
+        for decoration in inst.decorations:
+            if decoration.kind == Decoration.NoContraction or (
                 decoration.kind == Decoration.FPFastMathMode
                 and _ALL_FREEDOMS & ~decoration.literals[0]
             ):
-                return False
-        return self._fast
+                granted &= STRICT
+        return not needed & ~granted
 
     def can_compute(self, type: Instruction) -> bool:
         """Whether constants and operations of this type are allowed."""
@@ -106,7 +111,7 @@ class Permissions:
             return True
         if Op.TypeFloat not in (scalar_of(inst.type).op, scalar_of(inst.args[0].type).op):
             return True
-        return self._rounds_as_ieee and (not has(op, APPROXIMATE) or self.is_fast(inst))
+        return self._rounds_as_ieee and (not has(op, APPROXIMATE) or self.allows(inst, FINITE))
 
 
 def is_understood(inst: Instruction) -> bool:
@@ -123,3 +128,28 @@ def is_understood(inst: Instruction) -> bool:
 
 def is_relaxed(inst: Instruction) -> bool:
     return inst.has(Decoration.RelaxedPrecision)
+
+
+def strictest_decorations(instructions: list[Instruction]) -> list[Annotation]:
+    """The float decorations for an instruction that stands for all of these."""
+    found: list[Annotation] = []
+    modes: list[Annotation] = []
+    floats = [inst for inst in instructions if scalar_of(inst.args[0].type).op == Op.TypeFloat]
+    for inst in instructions:
+        for decoration in inst.decorations:
+            if decoration.kind == Decoration.FPFastMathMode:
+                modes.append(decoration)
+            elif decoration.kind == Decoration.NoContraction and not found:
+                found.append(decoration)
+    if all(is_relaxed(inst) for inst in instructions):
+        found += [d for d in instructions[0].decorations if d.kind == Decoration.RelaxedPrecision]
+    if modes:
+        mask = modes[0].literals[0]
+        for mode in modes:
+            mask &= mode.literals[0]
+        if len(modes) < len(floats):  # the others follow a default, which may grant anything
+            if not _ALL_FREEDOMS & ~mask:
+                return found
+            mask = 0
+        found.append(Annotation(modes[0].op, -1, modes[0].kind, (mask,), [], modes[0].order))
+    return found

@@ -145,6 +145,8 @@ OPTIONS: Final = {
                     "Keep every specialization constant, even unused."),
         _for_passes("--strict-float",
                     "Allow only floating-point rewrites that keep every bit of the result."),
+        _for_passes("--fast-math",
+                    "Allow every floating-point rewrite that Vulkan does. --strict-float wins."),
         Option("--loop-peeling-threshold",
                "The most instructions that --loop-peeling may add for one loop (1000).",
                _set_peeling_threshold, "<n>"),

@@ -194,7 +194,12 @@ def _formula(op: int, width: int, x: float, y: float, z: float) -> float | None:
     if op in (Op.FRem, Op.FMod):
         if y == 0.0 or not (math.isfinite(x) and math.isfinite(y)):
             return None
-        return math.fmod(x, y) if op == Op.FRem else x % y
+        # Vulkan's formula, step by step: mod(6, 1.2) is 0, though 6 is less than 5 times this 1.2.
+        quotient = rounded(x / y, width)
+        if not math.isfinite(quotient):
+            return None
+        whole = math.trunc(quotient) if op == Op.FRem else math.floor(quotient)
+        return x - rounded(y * float(whole), width)
     if op == Glsl.FMix:
         return rounded(x * rounded(1.0 - z, width), width) + rounded(y * z, width)
     if op == Glsl.Step:

@@ -1,7 +1,18 @@
-"""How far a rewrite may change the result of floating-point arithmetic."""
+"""How far a rewrite may change the result of floating-point arithmetic.
+
+A rule names the freedoms that it needs. A policy grants some, and an instruction's modes,
+decorations and users may withhold them again.
+"""
 
 from spvopt.hints import Final
 
-STRICT: Final = 0  # every bit stays
-DEFAULT: Final = 1  # last bits may differ, but no overflow is new and no epsilon is lost
-FAST: Final = 2  # all that Vulkan grants
+NO_FLUSH: Final = 1  # an operation that might flush a denormal goes
+FINITE: Final = 2  # the same number comes out, if all are finite and none is denormal
+ANY_ZERO: Final = 4  # a zero may get the other sign
+APPROXIMATE_RESULT: Final = 8  # the last bits may differ
+REASSOCIATE: Final = 16  # other values are computed on the way
+UNSAFE: Final = 32  # an overflow may be new, an epsilon lost, a NaN handled otherwise
+
+STRICT: Final = NO_FLUSH
+DEFAULT: Final = STRICT | FINITE | ANY_ZERO | APPROXIMATE_RESULT | REASSOCIATE
+FAST: Final = DEFAULT | UNSAFE

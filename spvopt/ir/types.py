@@ -107,6 +107,11 @@ def nested_types(type: Instruction) -> list[Instruction]:
     return found
 
 
+def is_unsigned(type: Instruction) -> bool:
+    scalar = scalar_of(type)
+    return scalar.op == Op.TypeInt and not scalar.literals[1]
+
+
 def holds_handle(type: Instruction) -> bool:
     """Whether it is or contains a resource or a logical pointer, which no phi may have."""
     if is_numeric(type):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from spvopt.analysis.effects import Effects
 from spvopt.analysis.permissions import Permissions, float_demands
+from spvopt.analysis.sensitivity import Sensitivity, withheld_across_calls
 from spvopt.ir.core import Function
-from spvopt.ir.float_policy import DEFAULT, STRICT
+from spvopt.ir.float_policy import DEFAULT, FAST, STRICT
 from spvopt.ir.module import Module
 from spvopt.validate.options import ValidatorOptions
 
@@ -18,12 +19,13 @@ class PassOptions:
         self.preserve_interface = False
         self.preserve_spec_constants = False
         self.strict_float = False
+        self.fast_math = False
         self.loop_peeling_threshold = 1000
         self.validator = ValidatorOptions()
 
     @property
     def float_policy(self) -> int:
-        return STRICT if self.strict_float else DEFAULT
+        return STRICT if self.strict_float else FAST if self.fast_math else DEFAULT
 
 
 class Context:
@@ -34,6 +36,7 @@ class Context:
         self._effects: Effects | None = None
         self._float_demands: dict[Function, int] = {}
         self._permissions: dict[int, Permissions] = {}
+        self._withheld_across_calls = -1
 
     @property
     def effects(self) -> Effects:
@@ -51,7 +54,15 @@ class Context:
             )
         return self._permissions[demands]
 
+    def sensitivity(self, function: Function) -> Sensitivity:
+        if len(self.module.functions) == 1:
+            return Sensitivity(function, 0)
+        if self._withheld_across_calls < 0:
+            self._withheld_across_calls = withheld_across_calls(self.module)
+        return Sensitivity(function, self._withheld_across_calls)
+
     def globals_changed(self) -> None:
+        self._withheld_across_calls = -1
         self._float_demands, self._permissions = {}, {}
         self._effects = None
 

@@ -11,8 +11,8 @@ from spvopt.analysis.uses import users_in
 from spvopt.ir.core import Block, Function, Instruction
 from spvopt.ir.operands import words_in
 from spvopt.passes.control.blocks import join_blocks
-from spvopt.passes.control.edges import jump, redirect, split_block
-from spvopt.passes.control.once import falls_into_continue, hand_down_merges, open_single_run
+from spvopt.passes.control.edges import jump, open_single_run, redirect, split_block
+from spvopt.passes.control.once import falls_into_continue, hand_down_merges
 from spvopt.reduce.draft import Draft, Opportunity
 from spvopt.spec.opcodes import Op
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.permissions import is_relaxed, is_understood
-from spvopt.evaluate.floats import from_float, to_float
+from spvopt.analysis.permissions import is_understood, strictest_decorations
+from spvopt.evaluate.floats import from_float
 from spvopt.evaluate.operations import evaluate
-from spvopt.hints import TYPE_CHECKING, Final
+from spvopt.hints import TYPE_CHECKING
 from spvopt.ir.constants import Value, splat_value, value_of
-from spvopt.ir.core import NOTHING, Instruction
-from spvopt.ir.types import lanes_of, scalar_of, width_of
+from spvopt.ir.core import NOTHING, Block, Instruction
+from spvopt.ir.float_policy import FAST
+from spvopt.ir.types import is_unsigned, lanes_of, scalar_of, width_of
 from spvopt.rules import patterns
+from spvopt.rules.casts import IGNORES_SIGNEDNESS
+from spvopt.rules.merging import is_ordinary, keeps_both
 from spvopt.rules.patterns import ANY, CONSTANT, LITERAL, WIDTH, Rule, Term, rules_for
 from spvopt.spec.classes import is_constant
 from spvopt.spec.opcodes import Op
@@ -17,8 +20,6 @@ from spvopt.spec.properties import COMMUTATIVE, FLOAT_COMPARISON, INTEGER_COMPAR
 
 if TYPE_CHECKING:
     from spvopt.rules.rewriter import Rewriter
-
-_SMALLEST_NORMAL: Final = {16: 2.0**-14, 32: 2.0**-126, 64: 2.0**-1022}
 
 
 class _Folded:
@@ -37,7 +38,7 @@ def apply_algebra(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
         if not _fits(rule, first, last) and not (commutes and _fits(rule, last, first)):
             continue
         if _could_match(rule.pattern, inst) and (
-            not rule.fast or rewriter.permissions.is_fast(inst)
+            not rule.freedoms or rewriter.permissions.allows(inst, rule.freedoms)
         ):
             result = apply_rule(rewriter, rule, inst)
             if result is not None:
@@ -134,7 +135,9 @@ class _Match:
         for holds, letter in self.rule.predicates:
             if not holds(self.bound[letter]):
                 return False
-        return self._folds(self.rule.result)
+        if not self._folds(self.rule.result) or self._negates_unsigned(self.rule.result):
+            return False
+        return not self.rule.freedoms or self.rewriter.may_take(self.rule.freedoms, self.root)
 
     def _match_operands(self, term: Term, inst: Instruction) -> bool:
         if term.swap_bit & self.swaps:
@@ -155,25 +158,52 @@ class _Match:
             if self.bound[term.letter] is NOTHING:
                 self.bound[term.letter] = value
             return self.bound[term.letter] is value
-        if self.rule.once and value.uses > 1:
+        if self.rule.once and (
+            value.uses > 1 or _loop_of(value.block) is not _loop_of(self.root.block)
+        ):
             return False
         if value.decorations:
-            if not is_understood(value) or (
-                self.rule.fast and not self.rewriter.permissions.is_fast(value)
+            if not is_understood(value) or not self.rewriter.permissions.allows(
+                value, self.rule.freedoms
             ):
                 return False
         self.inner.append(value)
         return self._match_operands(term, value)
 
     def _folds(self, term: Term) -> bool:
-        """Whether every constant part of the result has a value, and an ordinary one."""
+        """Whether every constant part of the result has a value, and one that is safe to use."""
         if term.op < 0:
             return True
-        if not term.is_constant:
-            return all(self._folds(arg) for arg in term.args)
+        if not all(self._folds(arg) for arg in term.args):
+            return False
+        # a*b + a*c merges constants too, if b and c happen to be such.
+        if not term.is_constant and not (
+            term.op in (Op.FAdd, Op.FSub) and self._is_bound_constant(term)
+        ):
+            return True
         folded = self._fold(term, NOTHING)
-        scales = term.op in (Op.FMul, Op.FDiv, Op.VectorTimesScalar)
-        return folded is not None and _is_ordinary(folded.value, folded.type, not scales)
+        if folded is None or scalar_of(folded.type).op != Op.TypeFloat:
+            return folded is not None
+        if not is_ordinary(term.op, folded.value, folded.type):
+            return False
+        if len(term.args) != 2:
+            return True
+        shared = self._operand_type(term)
+        first, second = self._fold(term.args[0], shared), self._fold(term.args[1], shared)
+        assert first is not None and second is not None
+        width = width_of(folded.type)
+        return keeps_both(term.op, first.value, second.value, width) or self.rewriter.may_take(
+            FAST, self.root
+        )
+
+    def _negates_unsigned(self, term: Term) -> bool:
+        """WGSL has no such operation."""
+        return term.op == Op.SNegate and not term.is_constant and is_unsigned(self.root.type)
+
+    def _is_bound_constant(self, term: Term) -> bool:
+        if term.op == ANY:
+            return is_constant(self.bound[term.letter].op)
+        return all(self._is_bound_constant(arg) for arg in term.args)
 
     def _type_of(self, term: Term) -> Instruction:
         """NOTHING for a literal, which takes the type of its neighbours."""
@@ -197,7 +227,7 @@ class _Match:
 
     def _fold(self, term: Term, type: Instruction) -> _Folded | None:
         value: Value | None
-        if term.op == CONSTANT:
+        if term.op in (ANY, CONSTANT):
             type = self.bound[term.letter].type
             value = value_of(self.bound[term.letter])
         elif term.op < 0:
@@ -217,9 +247,8 @@ class _Match:
 
     def build(self) -> Instruction:
         rewriter = self.rewriter
-        # The result is computed at low precision only if all that it replaces was.
-        if rewriter.decorations and not all(is_relaxed(value) for value in self.inner):
-            rewriter.keep_full_precision()
+        if self.inner and (rewriter.decorations or any(inst.decorations for inst in self.inner)):
+            rewriter.decorations = strictest_decorations([self.root, *self.inner])
         return rewriter.as_type(self._build(self.rule.result, self.root.type, True), self.root.type)
 
     def _build(self, term: Term, type: Instruction, is_root: bool) -> Instruction:
@@ -234,16 +263,28 @@ class _Match:
             return constants.of_value(folded.type, folded.value)
         shared = self._operand_type(term)
         args = [self._build(arg, shared, False) for arg in term.args]
-        return self.rewriter.make(term.op, type if is_root else self._type_of(term), args)
+        type = type if is_root else self._type_of(term)
+        if scalar_of(shared).op == Op.TypeInt and not IGNORES_SIGNEDNESS[term.op]:
+            return self._build_with_signedness(term.op, type, args)
+        return self.rewriter.make(term.op, type, args)
+
+    def _build_with_signedness(
+        self, op: int, type: Instruction, args: list[Instruction]
+    ) -> Instruction:
+        """With the types of the matched operation that it stands for; casts.py says why."""
+        compares = has(op, INTEGER_COMPARISON)
+        model = self.root
+        for inst in self.inner:
+            if model.op != op and (inst.op == op or (compares and model.op == Op.LogicalNot)):
+                model = inst
+        wanted = model.args[0].type if compares else model.type
+        for at in range(op == Op.Select, 1 if has(op, SHIFT) else len(args)):
+            args[at] = self.rewriter.as_type(args[at], wanted)
+        return self.rewriter.make(op, type if compares else wanted, args)
 
 
-def _is_ordinary(value: Value, type: Instruction, may_be_zero: bool) -> bool:
-    """Merged float constants must not overflow or underflow where the separate ones did not."""
-    if isinstance(value, tuple):
-        return all(_is_ordinary(lane, type.args[0], may_be_zero) for lane in value)
-    if type.op != Op.TypeFloat:
-        return True
-    size = abs(to_float(value, type.literals[0]))
-    return (may_be_zero and size == 0.0) or _SMALLEST_NORMAL[type.literals[0]] <= size < float(
-        "inf"
-    )
+def _loop_of(block: Block | None) -> Block | None:
+    """The header of the innermost loop that runs it again."""
+    if block is None:
+        return None
+    return block if block.merge is not None and block.merge.op == Op.LoopMerge else block.loop

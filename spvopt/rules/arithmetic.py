@@ -1,4 +1,4 @@
-"""Rules of integer arithmetic, which wraps. Signedness is the opcode's, never the type's."""
+"""Rules of integer arithmetic, which wraps."""
 
 from spvopt.hints import Final
 

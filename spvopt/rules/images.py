@@ -19,7 +19,7 @@ _GATHERS: Final = (
 )
 
 
-def _offset_position(inst: Instruction) -> int:
+def offset_position(inst: Instruction) -> int:
     """Which operand is its Offset or ConstOffset; -1 if it has neither."""
     mask = inst.literals[0] if inst.literals and has(inst.op, IMAGE_OPERANDS) else 0
     if not mask & (ImageOperands.Offset | ImageOperands.ConstOffset):
@@ -30,7 +30,7 @@ def _offset_position(inst: Instruction) -> int:
 
 def has_variable_offset(inst: Instruction) -> bool:
     """Vulkan lets only a gather take an Offset, and wants a ConstOffset to be constant."""
-    at = _offset_position(inst)
+    at = offset_position(inst)
     if at < 0:
         return False
     if inst.literals[0] & ImageOperands.ConstOffset:
@@ -40,7 +40,7 @@ def has_variable_offset(inst: Instruction) -> bool:
 
 def fix_offset(inst: Instruction) -> bool:
     """An Offset that is constant becomes a ConstOffset, which Vulkan allows everywhere."""
-    at = _offset_position(inst)
+    at = offset_position(inst)
     if at < 0 or inst.literals[0] & ImageOperands.ConstOffset or not is_constant(inst.args[at].op):
         return False
     mask = inst.literals[0] ^ ImageOperands.Offset

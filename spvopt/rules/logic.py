@@ -16,10 +16,11 @@ LogicalNot(SGreaterThan(x, y)) -> SLessThanEqual(x, y)
 LogicalNot(SGreaterThanEqual(x, y)) -> SLessThan(x, y)
 LogicalNot(FOrdEqual(x, y)) -> FUnordNotEqual(x, y)
 LogicalNot(FUnordNotEqual(x, y)) -> FOrdEqual(x, y)
-LogicalNot(FOrdLessThan(x, y)) -> FUnordGreaterThanEqual(x, y)
-LogicalNot(FOrdLessThanEqual(x, y)) -> FUnordGreaterThan(x, y)
-LogicalNot(FOrdGreaterThan(x, y)) -> FUnordLessThanEqual(x, y)
-LogicalNot(FOrdGreaterThanEqual(x, y)) -> FUnordLessThan(x, y)
+# wgpu reads an unordered < as an ordered one, so a NaN would take the other branch.
+LogicalNot(FOrdLessThan(x, y)) -> FUnordGreaterThanEqual(x, y)   if fast
+LogicalNot(FOrdLessThanEqual(x, y)) -> FUnordGreaterThan(x, y)   if fast
+LogicalNot(FOrdGreaterThan(x, y)) -> FUnordLessThanEqual(x, y)   if fast
+LogicalNot(FOrdGreaterThanEqual(x, y)) -> FUnordLessThan(x, y)   if fast
 LogicalNot(LogicalEqual(p, q)) -> LogicalNotEqual(p, q)
 LogicalNot(LogicalNotEqual(p, q)) -> LogicalEqual(p, q)
 

@@ -8,6 +8,7 @@ from spvopt.analysis.motion import MOVED, MOVED_ANYWHERE, REGROUPED, may_move
 from spvopt.hints import Final
 from spvopt.ir.annotations import same_decorations
 from spvopt.ir.core import Block, Instruction, block_of
+from spvopt.ir.types import holds_handle, is_pointer
 from spvopt.spec.classes import is_access_chain
 from spvopt.spec.effects import MAY_TERMINATE, PINNED, TIME_DEPENDENT, VOLATILE
 from spvopt.spec.opcodes import Op
@@ -54,6 +55,8 @@ class Numbering:
             return False
         if not home.dominates(block):
             return self._reach >= HOIST_FREE and self._hoist(earlier, block)
+        if not stays_in_scope(home, block) and _is_reference(earlier.type):
+            return False
         if may_move(earlier, REGROUPED, self._effects):
             return True
         # Lanes that agreed on a descriptor still do when fewer of them go on.
@@ -69,6 +72,10 @@ class Numbering:
                 break
             target = target.dominator
         if target is None or not target.dominates(block):
+            return False
+        if _is_reference(earlier.type) and not (
+            stays_in_scope(target, home) and stays_in_scope(target, block)
+        ):
             return False
         # A value from a phi that lost its other edges dominates less than it soon will.
         if not all(arg.block is None or arg.block.dominates(target) for arg in earlier.args):
@@ -95,6 +102,11 @@ class Numbering:
     def finish(self) -> None:
         for block in self.hoisted_from:
             block.drop_moved()
+
+
+def _is_reference(type: Instruction) -> bool:
+    """A translator carries a value out of a construct in a variable, but none can hold these."""
+    return is_pointer(type) or holds_handle(type)
 
 
 def _is_free(op: int) -> bool:

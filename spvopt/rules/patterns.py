@@ -1,17 +1,17 @@
 """The language of algebraic rules.
 
-    FAdd(FMul(x, y), FMul(x, z)) -> FMul(x, FAdd(y, z))   if fast and once
+    FAdd(FMul(x, y), FMul(x, z)) -> FMul(x, FAdd(y, z))   if reassoc and nsz and once
 
 Names are opcodes of the core or of GLSL.std.450, and commutative ones match in either order.
 `c`, `d` and `e` match constants only, and any other letter any value. A number or a boolean
 stands for itself in every lane; `bits` is the width of its type. On the right, whatever is made
 of constants is folded, and the rule does not apply if that is undefined. Conditions are:
 
-    fast     floats may be reassociated, and taken to be finite with no signed zero
-    once     every matched inner instruction has no other use, so it dies
+    once     every matched inner instruction is in the root's loop and has no other use, so it dies
     alike    all matched values have as many lanes as the result
     a term   of constants, which must be true in every lane
     name(x)  one of PREDICATES holds for the value
+    FREEDOMS what a float rule needs of ir.float_policy. With none, it keeps every bit
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from collections.abc import Callable
 from spvopt.analysis.motion import may_be_poison
 from spvopt.hints import Final
 from spvopt.ir.core import Instruction
+from spvopt.ir.float_policy import ANY_ZERO, APPROXIMATE_RESULT, FAST, FINITE, NO_FLUSH, REASSOCIATE
 from spvopt.rules import arithmetic, bits, floats, logic
 from spvopt.spec.opcodes import OPCODE_COUNT, Glsl, Op
 from spvopt.spec.properties import COMMUTATIVE, has
@@ -32,6 +33,14 @@ LITERAL: Final = -3
 WIDTH: Final = -4
 
 LETTERS: Final = "cdepqwxyz"
+FREEDOMS: Final = {
+    "noflush": NO_FLUSH,
+    "finite": FINITE,
+    "nsz": FINITE | ANY_ZERO,
+    "approx": FINITE | APPROXIMATE_RESULT,
+    "reassoc": FINITE | APPROXIMATE_RESULT | REASSOCIATE,
+    "fast": FAST,
+}
 PREDICATES: Final[dict[str, Callable[[Instruction], bool]]] = {
     "unpoisoned": lambda value: not may_be_poison(value),
 }
@@ -56,7 +65,7 @@ class Rule:
         self.pattern = parse_term(pattern)
         self.result = parse_term(result)
         named = [condition.strip() for condition in conditions.split(" and ") if condition]
-        self.fast = "fast" in named
+        self.freedoms = 0
         self.once = "once" in named
         self.alike = "alike" in named
         self.conditions: list[Term] = []
@@ -65,7 +74,9 @@ class Rule:
             name, _, operand = condition.partition("(")
             if name in PREDICATES:
                 self.predicates.append((PREDICATES[name], LETTERS.index(operand[0])))
-            elif condition not in ("fast", "once", "alike"):
+            elif condition in FREEDOMS:
+                self.freedoms |= FREEDOMS[condition]
+            elif condition not in ("once", "alike"):
                 self.conditions.append(parse_term(condition))
                 if not self.conditions[-1].is_constant:
                     raise ValueError(f"a condition may name only constants: {text}")

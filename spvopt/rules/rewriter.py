@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from spvopt.analysis.permissions import Permissions, is_understood
+from spvopt.analysis.sensitivity import Sensitivity
 from spvopt.evaluate.operations import can_evaluate, evaluate
 from spvopt.hints import Final
 from spvopt.ir.constants import Value, value_of
-from spvopt.ir.core import NO_ANNOTATIONS, Annotation, Block, Instruction, Location
+from spvopt.ir.core import NO_ANNOTATIONS, NOTHING, Annotation, Block, Instruction, Location
+from spvopt.ir.float_policy import FINITE, NO_FLUSH, UNSAFE
 from spvopt.ir.module import Module
 from spvopt.ir.types import is_numeric, type_at
 from spvopt.rules import casts, composites, vectors
@@ -51,10 +53,13 @@ class Rewriter:
         self.block = Block()
         self.location: Location | None = None
         self.decorations: list[Annotation] = NO_ANNOTATIONS
+        self.sensitivity: Sensitivity | None = None
+        self._original = NOTHING
         self._depth = 0
 
     def simplify(self, inst: Instruction) -> Instruction:
         """What can stand for an instruction that is about to be appended to `block`."""
+        self._original = inst
         self.location = inst.location
         self.decorations = inst.decorations
         if inst.decorations:
@@ -87,8 +92,16 @@ class Rewriter:
         """An integer operand may differ from the result in signedness."""
         return value if value.type is type else self.make(Op.Bitcast, type, [value])
 
-    def keep_full_precision(self) -> None:
-        self.decorations = [d for d in self.decorations if d.kind != Decoration.RelaxedPrecision]
+    def may_take(self, freedoms: int, inst: Instruction) -> bool:
+        """Whether the policy, the instruction and the users of its value all grant these."""
+        if not self.permissions.allows(inst, freedoms):
+            return False
+        if self.sensitivity is None or not freedoms & ~(NO_FLUSH | FINITE):
+            return True
+        withheld = self.sensitivity.withheld_from(self._original)
+        if not withheld & UNSAFE and self.permissions.allows(inst, UNSAFE):
+            return True  # only Position binds under --fast-math
+        return not freedoms & withheld
 
     def _simplest(self, inst: Instruction) -> Instruction:
         if self.rules and self._depth < _DEEPEST and inst.args and inst.op != Op.Load:

@@ -6,6 +6,7 @@ from spvopt.evaluate.floats import is_ieee
 from spvopt.hints import TYPE_CHECKING, Final
 from spvopt.ir.constants import scalar_value, splat_value
 from spvopt.ir.core import NOTHING, Instruction
+from spvopt.ir.float_policy import ANY_ZERO, FINITE
 from spvopt.ir.types import lanes_of
 from spvopt.spec.classes import is_constant
 from spvopt.spec.environments import VERSION_1_4
@@ -275,14 +276,14 @@ def simplify_product(rewriter: Rewriter, inst: Instruction) -> Instruction | Non
 
 def simplify_dot(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
     """dot(v, vec(0, c, 0))  ->  v.y * c"""
-    if rewriter.permissions.is_fast(inst) and is_ieee(inst.type):  # others have no OpFMul
+    if is_ieee(inst.type):  # others have no OpFMul
         for at in (1, 0):
             weights = inst.args[at]
             if weights.op == Op.ConstantComposite:
                 used = [
                     lane for lane, weight in enumerate(weights.args) if scalar_value(weight) != 0
                 ]
-                if len(used) == 1:
+                if len(used) == 1 and rewriter.may_take(FINITE | ANY_ZERO, inst):
                     picked = rewriter.extract(inst.args[1 - at], used[0])
                     return rewriter.make(Op.FMul, inst.type, [picked, weights.args[used[0]]])
     return None

@@ -219,7 +219,10 @@ def test_in_place_keeps_the_form_of_each_file(shaders):
     assert execute(["batch", "--strip-debug", "in", "--in-place"]) == 0
     stripped = spvopt.optimize(binary, ["--strip-debug"])
     assert Path("in/sub/b.spv").read_bytes() == stripped
-    assert Path("in/source.spv").read_text() == spvopt.optimize(spvopt.disassemble(binary).encode(), ["--strip-debug", "-S"]).decode()
+    assert (
+        Path("in/source.spv").read_text()
+        == spvopt.optimize(spvopt.disassemble(binary).encode(), ["--strip-debug", "-S"]).decode()
+    )
 
 
 def test_in_place_puts_no_text_into_binaries(shaders, capsys):

@@ -13,7 +13,7 @@ from spvopt.evaluate.floats import fraction_bits, from_float, to_float
 from spvopt.evaluate.operations import evaluate
 from spvopt.ir.constants import value_of
 from spvopt.ir.core import Function, Instruction
-from spvopt.ir.float_policy import DEFAULT, STRICT
+from spvopt.ir.float_policy import FAST, STRICT
 from spvopt.ir.types import lanes_of, scalar_of, width_of
 from spvopt.passes.finish import finish_module, write_module
 from spvopt.rules.algebra import apply_algebra, apply_rule
@@ -46,6 +46,10 @@ TO_VECTOR = (Op.VectorTimesScalar, Op.MatrixTimesVector, Op.VectorTimesMatrix)
 
 class MisfitError(Exception):
     """The types that were drawn do not fit the pattern."""
+
+
+def is_inexact(rule):
+    return bool(rule.freedoms & ~STRICT)
 
 
 def opcodes_in(term):
@@ -168,7 +172,7 @@ class Instance:
             else:
                 below = self.width if term.letter in self.amounts else None
                 value = constants.of_value(
-                    type, draw_value(self.random, type, self.rule.fast, below)
+                    type, draw_value(self.random, type, is_inexact(self.rule), below)
                 )
             self.letters[term.letter] = value
         value = self.letters[term.letter]
@@ -178,7 +182,7 @@ class Instance:
 
     def rewriter(self, strict=False):
         rewriter = Rewriter(
-            self.module, Permissions(self.module, STRICT if strict else DEFAULT), None, rules=False
+            self.module, Permissions(self.module, STRICT if strict else FAST), None, rules=False
         )
         rewriter.block = self.block
         return rewriter
@@ -191,12 +195,31 @@ class Instance:
         self.block.end_with(Op.ReturnValue, [result])
         self.module.functions.append(function)
 
+    def draw_input(self, type, well_scaled):
+        """Often one of the rule's constants or its neighbour, where a wrong bound would show."""
+        constants = [
+            value
+            for inst in self.block.body
+            for arg in inst.args
+            if (value := value_of(arg)) is not None
+            and (lanes_of(arg.type), width_of(arg.type)) == (lanes_of(type), width_of(type))
+            and scalar_of(arg.type).op == scalar_of(type).op
+        ]
+        if well_scaled or not constants or self.random.random() < 0.4:
+            return draw_value(self.random, type, well_scaled)
+        return self.neighbour(self.random.choice(constants), width_of(type))
+
+    def neighbour(self, value, width):
+        if isinstance(value, tuple):
+            return tuple(self.neighbour(lane, width) for lane in value)
+        return (value + self.random.choice([-1, 0, 0, 1])) % (1 << width)
+
     def check_equal(self, result, within_rounding):
         """Returns for how many inputs the original is defined."""
         defined = 0
         for _ in range(INPUTS):
             values = {
-                parameter: draw_value(self.random, parameter.type, within_rounding)
+                parameter: self.draw_input(parameter.type, within_rounding)
                 for parameter in self.function.parameters
             }
             expected = run(self.root, values)
@@ -236,11 +259,11 @@ def check_one_instance(module, rule, width, lanes, random):
         except MisfitError:
             continue
         result = apply_rule(instance.rewriter(), rule, instance.root)
-        if result is None or not instance.check_equal(result, rule.fast):
+        if result is None or not instance.check_equal(result, is_inexact(rule)):
             continue
         if rule in RULES:
             assert apply_algebra(instance.rewriter(), instance.root), "the rule is never tried"
-        strict = rule.fast and apply_algebra(instance.rewriter(strict=True), instance.root)
+        strict = is_inexact(rule) and apply_algebra(instance.rewriter(strict=True), instance.root)
         if strict:
             instance.check_equal(strict, within_rounding=False)
         instance.add_to_module(result)
@@ -271,8 +294,10 @@ def test_rule_holds(rule, random):
         "SNegate(UDiv(x, c)) -> UDiv(x, SNegate(c))",
         "SRem(x, c) -> SMod(x, c)",
         "UDiv(UDiv(x, c), d) -> UDiv(x, IMul(c, d))",
+        "ULessThan(x, c) -> ULessThanEqual(x, c)",
+        "FOrdLessThan(x, c) -> FOrdLessThanEqual(x, c)",
         "FMul(x, 0) -> 0",
-        "FMod(x, 1) -> 0   if fast",
+        "FMod(x, 1) -> 0   if approx",
         "LogicalNot(FOrdLessThan(x, y)) -> FOrdGreaterThanEqual(x, y)",
         "Select(p, true, false) -> p",
     ],

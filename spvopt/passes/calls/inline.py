@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from spvopt.analysis.calls import CallGraph, callee_of
-from spvopt.analysis.flow import flow_of
-from spvopt.hints import Final, cast
+from spvopt.analysis.flow import MOST_NESTING, flow_of
+from spvopt.hints import cast
 from spvopt.ir.builder import Builder
 from spvopt.ir.clone import Cloner, copy_of
 from spvopt.ir.core import NO_NOTES, Block, Function, Instruction, resolve
@@ -27,8 +27,6 @@ from spvopt.passes.control.unreachable import prune
 from spvopt.spec.classes import is_return
 from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Op
-
-MOST_NESTING: Final = 1023  # SPIR-V's limit
 
 
 class _Template:

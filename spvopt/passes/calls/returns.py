@@ -10,8 +10,7 @@ from spvopt.ir.core import Block, Function, Instruction
 from spvopt.ir.module import Module
 from spvopt.ir.types import holds_handle, is_pointer
 from spvopt.passes.context import Context
-from spvopt.passes.control.edges import funnel, match_phis_to_edges
-from spvopt.passes.control.once import open_single_run
+from spvopt.passes.control.edges import funnel, match_phis_to_edges, open_single_run
 from spvopt.passes.control.unreachable import prune
 from spvopt.passes.memory.ssa_repair import repair_dominance
 from spvopt.spec.classes import is_return
@@ -25,7 +24,7 @@ _Exit = tuple[Block, Instruction | None]
 def merge_returns(function: Function, context: Context) -> bool:
     """The body goes inside `switch (0)`, and each return becomes a break.
 
-    A return inside a loop breaks from that loop with a flag, which is tested at its merge.
+    A return inside a loop or a switch breaks from it with a flag, which is tested at its merge.
     """
     return single_return(context.module, function, unreachable_too=False)
 
@@ -63,13 +62,13 @@ def single_return(module: Module, function: Function, unreachable_too: bool) -> 
         if held is not None and value is not None:
             Builder(module, block).at(block.terminator).store(held, value)
             value = None
-        leaving.setdefault(_left_first(block) if structured else None, []).append((block, value))
+        leaving.setdefault(block.breakable if structured else None, []).append((block, value))
         block.end_with(Op.Branch, [block])  # each exit's target is filled in below
     nested = any(construct is not None for construct in leaving)
     for header in reversed(order):
         if header in leaving:
             onward = _leave(module, function, header, leaving[header])
-            leaving.setdefault(_left_first(header), []).append(onward)
+            leaving.setdefault(header.breakable, []).append(onward)
 
     final = function.new_block()
     result = _arrive(function, final, leaving[None])
@@ -96,11 +95,6 @@ def _returning(function: Function, unreachable_too: bool) -> list[Block]:
         if is_return(block.terminator.op)
         or (unreachable_too and block.terminator.op == Op.Unreachable)
     ]
-
-
-def _left_first(block: Block) -> Block | None:
-    """A branch may leave a loop and all the switches inside it at once."""
-    return block.loop or block.breakable
 
 
 def _leave(module: Module, function: Function, header: Block, exits: list[_Exit]) -> _Exit:

@@ -20,6 +20,12 @@ def jump(block: Block, target: Block) -> None:
     block.end_with(Op.Branch, [target])
 
 
+def open_single_run(module: Module, header: Block, body: Block, merge: Block) -> None:
+    """End `header` with  switch (0) { default: body } merge."""
+    header.end_with(Op.Switch, [module.constants.uint(0), body])
+    header.set_merge(Op.SelectionMerge, [merge])
+
+
 def redirect(block: Block, old: Block, new: Block) -> None:
     """Send a block's edges to `old` to `new` instead. Phis are the caller's business."""
     terminator = block.terminator

@@ -7,19 +7,14 @@ from spvopt.hints import Final, cast
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Block, Function
 from spvopt.ir.module import Module
-from spvopt.passes.control.edges import funnel, jump, split_block
+from spvopt.passes.context import Context
+from spvopt.passes.control.breaks import remove_breaks
+from spvopt.passes.control.edges import jump, open_single_run, split_block
 from spvopt.passes.control.unreachable import prune
+from spvopt.passes.memory.ssa_repair import repair_dominance
 from spvopt.spec.opcodes import Op
 
-# Each early exit that becomes an else costs a merge block and a level of nesting.
-_MOST_EXITS_TO_NEST: Final = 3
 _MOST_ROUNDS: Final = 8
-
-
-def open_single_run(module: Module, header: Block, body: Block, merge: Block) -> None:
-    """End `header` with  switch (0) { default: body } merge."""
-    header.end_with(Op.Switch, [module.constants.uint(0), body])
-    header.set_merge(Op.SelectionMerge, [merge])
 
 
 def hand_down_merges(function: Function, headers: list[Block]) -> None:
@@ -35,7 +30,27 @@ def hand_down_merges(function: Function, headers: list[Block]) -> None:
         header.merge = None
 
 
-def dissolve_single_runs(module: Module, function: Function) -> bool:
+def has_single_run(module: Module) -> bool:
+    for function in module.functions:
+        for block in function.blocks:
+            if block.merge is not None and _is_single_switch(block):
+                return True
+    return False
+
+
+def _is_single_switch(header: Block) -> bool:
+    return header.terminator.op == Op.Switch and len(header.terminator.args) == 2
+
+
+def remove_single_runs(function: Function, context: Context) -> bool:
+    """Even those that take flags to dissolve: fxc and some mobile drivers fail on them."""
+    changed = False
+    while dissolve_single_runs(context.module, function, with_flags=True):
+        changed = True
+    return changed
+
+
+def dissolve_single_runs(module: Module, function: Function, with_flags: bool = False) -> bool:
     """do { A } while (false)  ->  A;   switch (0) { A; if (c) break; B }  ->  A; if (!c) B"""
     if not module.is_structured():
         return False
@@ -50,14 +65,17 @@ def dissolve_single_runs(module: Module, function: Function) -> bool:
             if header.is_loop_header():
                 done = merge.index <= edited and _loop_to_switch(module, function, header, merge)
             else:
-                single = header.terminator.op == Op.Switch and len(header.terminator.args) == 2
-                done = single and _switch_to_ifs(function, header, merge, edited)
+                done = _is_single_switch(header) and remove_breaks(
+                    module, function, header, edited, with_flags
+                )
             if done:
                 changed = True
                 edited = header.index
         if not changed:
             return rounds > 0
         prune(module, function)
+        if with_flags:
+            repair_dominance(module, function)
     return True
 
 
@@ -97,55 +115,3 @@ def falls_into_continue(loop: Block) -> bool:
     if last is not loop and (last.header is not loop or last.merge is not None):
         return False
     return len(last.successors) == 1 or loop.merge_block() in last.successors
-
-
-def _switch_to_ifs(function: Function, header: Block, merge: Block, edited: int) -> bool:
-    exits = [source for source in merge.predecessors if contains(header, source)]
-    forks = _forks_before(header, exits)
-    if forks is None or (forks and merge.index >= edited):
-        return False
-    jump(header, cast(Block, header.terminator.args[1]))
-    # Each fork takes in all the code after it, up to a merge block of its own.
-    gates: dict[Block, Block] = {source: source for source in exits}
-    for fork in forks:
-        inside = [gate for gate, origin in gates.items() if fork.dominates(origin)]
-        for gate in inside:
-            del gates[gate]
-        outermost = fork is forks[-1] and not gates and not merge.is_loop_header()
-        gate = merge if outermost else funnel(function, inside, merge)
-        gates[gate] = fork
-        if fork.merge is None:
-            fork.set_merge(Op.SelectionMerge, [gate])
-        else:
-            fork.merge.args[0] = gate
-    return True
-
-
-def _forks_before(header: Block, exits: list[Block]) -> list[Block] | None:
-    """The ifs that decide on an early exit, last first; None if they cannot be nested."""
-    forks: dict[Block, None] = {}
-    for source in exits:
-        if source is header:
-            continue
-        if not source.reachable:
-            return None
-        fork = source if len(source.successors) > 1 or source.merge is not None else source.header
-        while fork is not header:
-            if fork is None or not _has_one_way_on(fork):
-                return None
-            forks[fork] = None
-            if len(forks) > _MOST_EXITS_TO_NEST:
-                return None
-            fork = fork.header
-    return sorted(forks, key=lambda fork: -fork.index)
-
-
-def _has_one_way_on(fork: Block) -> bool:
-    """Whether the code after an if is reached from one place at most, and so can move into it."""
-    if fork.terminator.op != Op.BranchConditional or fork.is_loop_header():
-        return False
-    merge = fork.merge_block()
-    if merge is None or not merge.predecessors:
-        return True
-    last = merge.predecessors[0]
-    return len(merge.predecessors) == 1 and (last is fork or len(last.successors) == 1)

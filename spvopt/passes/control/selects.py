@@ -7,8 +7,7 @@ from spvopt.analysis.motion import MOVED_ANYWHERE, may_move
 from spvopt.hints import Final, cast
 from spvopt.ir.builder import Builder
 from spvopt.ir.core import Block, Function, Instruction, resolve
-from spvopt.ir.module import Module
-from spvopt.ir.types import holds_handle, is_pointer, is_scalar, lanes_of, scalar_of, width_of
+from spvopt.ir.types import is_pointer, is_scalar, lanes_of, scalar_of, width_of
 from spvopt.passes.context import Context
 from spvopt.passes.control.blocks import absorb
 from spvopt.passes.control.edges import jump
@@ -61,7 +60,7 @@ def _convert(header: Block, context: Context, budget: int) -> bool:
             budget -= _cost(inst)
             if budget < 0 or not may_move(inst, MOVED_ANYWHERE, context.effects):
                 return False
-    if not all(can_select(context.module, phi.type) for phi in merge.phis):
+    if not all(_can_select(phi.type) for phi in merge.phis):
         return False
 
     for arm in arms:
@@ -86,11 +85,9 @@ def _convert(header: Block, context: Context, budget: int) -> bool:
     return True
 
 
-def can_select(module: Module, type: Instruction) -> bool:
-    if is_scalar(type) or type.op == Op.TypeVector:
-        return True
-    composite = type.op in (Op.TypeMatrix, Op.TypeStruct, Op.TypeArray)
-    return composite and module.version >= VERSION_1_4 and not holds_handle(type)
+def _can_select(type: Instruction) -> bool:
+    """SPIR-V 1.4 selects aggregates and matrices too, but wgpu does not."""
+    return is_scalar(type) or type.op == Op.TypeVector
 
 
 def emit_select(

@@ -104,6 +104,10 @@ class _Liveness:
         elif inst.op == Op.TypeStruct:
             if inst.has(Decoration.BufferBlock):
                 self._expose(inst)
+            elif _has_offsets(inst):
+                # GLSL can give an offset to a member of a block, but not to one further in.
+                for member in inst.args:
+                    self._expose(member)
         elif inst.has(Decoration.LinkageAttributes) or (
             inst.op == Op.SpecConstantComposite and self.options.preserve_spec_constants
         ):

@@ -12,6 +12,7 @@ from spvopt.passes.context import Context
 from spvopt.passes.legalize.arrays import is_array_of_resource_arrays
 from spvopt.passes.legalize.interpolants import is_input_pointer
 from spvopt.passes.legalize.legality import Legality
+from spvopt.rules.images import has_variable_offset
 from spvopt.spec.classes import is_access_chain
 from spvopt.spec.opcodes import Op
 from spvopt.spec.properties import INTERPOLATION, has
@@ -58,6 +59,8 @@ def _problems_in(function: Function, legality: Legality) -> list[str]:
             problems.append(f"{_origins_of(inst)} is chosen at run time")
         elif has(inst.op, INTERPOLATION) and not is_input_pointer(inst.args[0]):
             problems.append(f"{describe(inst.args[0])} is interpolated, but is no input")
+        elif has_variable_offset(inst):
+            problems.append("a texel offset is not constant")
     return problems
 
 

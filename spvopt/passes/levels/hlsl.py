@@ -3,8 +3,9 @@
 from spvopt.passes import legalize
 from spvopt.passes.entry import FUNCTION, Pipeline, Step
 from spvopt.passes.levels import steps as s
+from spvopt.passes.loops.unroll import ILLEGAL, MARKED
 
-UNROLL: Step = Step("unroll", FUNCTION, "loops.unroll:unroll_loops")
+UNROLL: Step = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (MARKED | ILLEGAL,))
 
 # Each of these can uncover work for the others. They stop when none finds any.
 RESOLVE: Pipeline = Pipeline(

@@ -3,10 +3,12 @@
 from spvopt.passes.entry import FUNCTION, MODULE, Pipeline, Step
 from spvopt.passes.legalize import WARN_UNRESOLVED
 from spvopt.passes.levels import steps as s
-from spvopt.passes.loops.unroll import MARKED, SHRINKING
+from spvopt.passes.loops.unroll import ILLEGAL, MARKED, SHRINKING
 
 UNROLL_EARLY: Step = Step("unroll", MODULE, "loops.unroll:unroll_before_inlining")
-UNROLL: Step = Step("unroll", FUNCTION, "loops.unroll:unroll_loops", (MARKED | SHRINKING,))
+UNROLL: Step = Step(
+    "unroll", FUNCTION, "loops.unroll:unroll_loops", (MARKED | SHRINKING | ILLEGAL,)
+)
 
 # Work on a callee is done once for all its copies, and while it still fits the processor's cache.
 BEFORE_INLINING: Pipeline = Pipeline(

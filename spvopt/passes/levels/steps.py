@@ -2,9 +2,11 @@
 
 from spvopt.ir.core import FLOW, UNIFORMITY
 from spvopt.passes.calls import has_several_functions
+from spvopt.passes.control.once import has_single_run
 from spvopt.passes.entry import FUNCTION, MODULE, Pipeline, Step
 from spvopt.passes.legalize import FIX_FORWARD_REFERENCES, NUMBER_RESOURCES
 from spvopt.passes.legalize.legality import may_need_legalizing
+from spvopt.passes.loops.for_form import may_go_to_webgl
 from spvopt.rules.numbering import HOIST_FREE
 
 DEAD_FUNCTIONS: Step = Step(
@@ -55,11 +57,17 @@ PREPARE: Pipeline = Pipeline(
     DEAD_FUNCTIONS, FOLD_SPEC_CONSTANTS, UNIFY_CONSTANTS, EXPAND_COPIES, TO_VALUES
 )
 AFTER_INLINING: Pipeline = Pipeline(PRIVATE_TO_LOCAL, GATHER_OUTPUTS, TO_VALUES)
+FOR_FORM: Step = Step(
+    "for-form", FUNCTION, "loops.for_form:restore_for_form", should_run=may_go_to_webgl
+)
+SINGLE_RUNS: Step = Step("single-runs", FUNCTION, "control.once:remove_single_runs")
 FINISH: Pipeline = Pipeline(
+    Pipeline(SINGLE_RUNS, SIMPLIFY, DEAD_CODE, rounds=8, should_run=has_single_run),
     MERGE_BLOCKS,
     SELECTS,
     SHORTCUTS,
     MERGE_BLOCKS,
+    FOR_FORM,
     DEAD_GLOBALS,
     Pipeline(
         FIX_FORWARD_REFERENCES.step(),

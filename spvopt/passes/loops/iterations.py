@@ -7,8 +7,8 @@ from spvopt.analysis.loops import Loop
 from spvopt.ir.clone import Cloner
 from spvopt.ir.core import Block, Function
 from spvopt.ir.module import Module
-from spvopt.passes.control.edges import jump, redirect, take_over_role
-from spvopt.passes.control.once import falls_into_continue, open_single_run
+from spvopt.passes.control.edges import jump, open_single_run, redirect, take_over_role
+from spvopt.passes.control.once import falls_into_continue
 from spvopt.spec.opcodes import Op
 
 

@@ -9,7 +9,7 @@ from spvopt.analysis.loops import Loop, can_repeat
 from spvopt.analysis.permissions import Permissions
 from spvopt.analysis.simulation import constant_slice
 from spvopt.hints import Final
-from spvopt.ir.core import Block, Function
+from spvopt.ir.core import Block, Function, Instruction
 from spvopt.ir.module import Module
 from spvopt.passes.context import Context
 from spvopt.passes.control.branches import fold_branches
@@ -17,6 +17,7 @@ from spvopt.passes.control.once import dissolve_single_runs
 from spvopt.passes.legalize.legality import needs_legalizing
 from spvopt.passes.loops.iterations import Iterations, can_lay_out, has_continue, remove_loop
 from spvopt.passes.memory.ssa_repair import SSARepair
+from spvopt.rules.images import has_variable_offset, offset_position
 from spvopt.spec.classes import is_constant
 from spvopt.spec.enums import LoopControl
 from spvopt.spec.opcodes import Op
@@ -24,11 +25,12 @@ from spvopt.spec.opcodes import Op
 # Which loops to unroll.
 MARKED: Final = 1  # those with the Unroll hint
 SHRINKING: Final = 2  # those that get no longer
-ILLEGAL: Final = 4  # marked ones whose counter picks a resource or a texel offset
+ILLEGAL: Final = 4  # those whose counter is a texel offset, and marked ones that pick a resource
 
 UNROLLING_BUDGET: Final = 200_000  # instructions that one run may add to a function
 _MOST_TRIPS: Final = 4096
 _MOST_UNMARKED_TRIPS: Final = 16
+_MOST_OFFSETS: Final = 64  # no device has a wider range
 _DEEPEST_NEST: Final = 16
 
 
@@ -101,21 +103,41 @@ def _plan(function: Function, header: Block, context: Context, which: int) -> _P
     assert header.merge is not None
     control = header.merge.literals[0]
     marked = bool(control & LoopControl.Unroll)
-    if control & LoopControl.DontUnroll or not (marked or which & SHRINKING):
+    if control & LoopControl.DontUnroll or not (marked or which & (SHRINKING | ILLEGAL)):
         return None
     if len(header.predecessors) != 2 or not can_repeat(header):
         return None
     loop, permissions = Loop(flow_of(function), header), context.permissions(function)
-    most = _MOST_TRIPS if marked else _most_trips_to_shrink(loop.blocks)
+    counts_offsets = bool(which & ILLEGAL) and _counts_texel_offsets(loop)
+    most = _MOST_OFFSETS if counts_offsets else _most_trips_to_shrink(loop.blocks)
+    most = _MOST_TRIPS if marked else most
     test = induction_of(function, context.effects).exit_test(loop, permissions, most)
     if test is None or not 0 <= test.trip_count <= most or not can_lay_out(loop):
         return None
     plan = _Plan(loop, test)
-    if marked and which & MARKED:
+    if counts_offsets or (marked and which & MARKED):
         return plan
     if marked and which & ILLEGAL and any(needs_legalizing(inst) for inst in loop.instructions()):
         return plan
     return plan if which & SHRINKING and _shrinks(plan, permissions) else None
+
+
+def _counts_texel_offsets(loop: Loop) -> bool:
+    pending = [
+        inst.args[offset_position(inst)]
+        for block in loop.blocks
+        for inst in block.body
+        if has_variable_offset(inst)
+    ]
+    seen: set[Instruction] = set()
+    while pending:
+        value = pending.pop()
+        if value.op == Op.Phi and value.block is loop.header:
+            return True
+        if value.block in loop.inside and value not in seen:
+            seen.add(value)
+            pending += value.args
+    return False
 
 
 def _most_trips_to_shrink(blocks: list[Block]) -> int:

@@ -78,6 +78,8 @@ class _Walk:
         self.function = function
         self.effects = context.effects
         self.rewriter = Rewriter(context.module, context.permissions(function), numbering, rules)
+        if rules:
+            self.rewriter.sensitivity = context.sensitivity(function)
         self.memory: MemoryTracker | None = None
         # Whether to skip edges that cannot be taken, which the caller must then remove.
         self.follows_branches = False
@@ -155,6 +157,8 @@ class _Walk:
         rewriter, memory = self.rewriter, self.memory
         body = block.body
         block.body = []
+        if rewriter.sensitivity is not None:
+            rewriter.sensitivity.detached = body
         for inst in body:
             resolve_args(inst)
             op = inst.op

@@ -27,7 +27,7 @@ def reduce_strength(function: Function, context: Context) -> bool:
 
 def _reduce(inst: Instruction, value: Instruction, factor: Instruction, context: Context) -> bool:
     power = splat_value(factor)
-    if power < 2 or power & (power - 1):
+    if power < 2 or power & (power - 1) or value.type is not inst.type:
         return False
     constants = context.module.constants
     if inst.op == Op.UMod:

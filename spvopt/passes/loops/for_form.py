@@ -1,0 +1,232 @@
+"""Keeping counted loops in the form that SPIRV-Cross writes as `for (init; test; step)`.
+
+GLSL ES 1.00 promises no other. The header may compute nothing but the test, and no phi may take a
+value along its exit. The step must be alone in the continue block. Of the header's other phis,
+those that die with the loop are declared beside the counter, so they must have its type.
+"""
+
+from __future__ import annotations
+
+from spvopt.analysis.flow import flow_of, incoming
+from spvopt.analysis.loops import Loop, complete_loops
+from spvopt.analysis.motion import REGROUPED
+from spvopt.analysis.uses import users_in
+from spvopt.hints import Final, cast
+from spvopt.ir.annotations import only, same_decorations
+from spvopt.ir.builder import Builder, new_local
+from spvopt.ir.clone import copy_of
+from spvopt.ir.core import Block, Function, Instruction
+from spvopt.ir.module import Module
+from spvopt.ir.types import is_numeric
+from spvopt.passes.context import Context
+from spvopt.passes.control.edges import split_block
+from spvopt.passes.loops.invariants import add_preheader
+from spvopt.spec.effects import MAY_TERMINATE, VOLATILE, WRITES
+from spvopt.spec.enums import Decoration, ExecutionModel
+from spvopt.spec.opcodes import Op
+
+_STEPS: Final = (Op.IAdd, Op.ISub, Op.FAdd, Op.FSub)
+_Users = dict[Instruction, list[Instruction]]
+
+
+def may_go_to_webgl(module: Module) -> bool:
+    stages = (ExecutionModel.Vertex, ExecutionModel.Fragment)
+    return any(entry.literals[0] in stages for entry in module.entry_points)
+
+
+def restore_for_form(function: Function, context: Context) -> bool:
+    if not any(block.is_loop_header() for block in function.blocks):
+        return False
+    flow = flow_of(function)
+    loops = [Loop(flow, header) for header in reversed(complete_loops(flow))]
+    counters = {loop: counter for loop in loops if (counter := _counter_of(loop)) is not None}
+    if not counters:
+        return False
+    users = users_in([inst for block in function.blocks for inst in block.instructions()])
+    counted = [
+        _CountedLoop(function, context, loop, counter, users) for loop, counter in counters.items()
+    ]
+    counted = [loop for loop in counted if loop.can_restore()]
+    for loop in counted:
+        loop.clear_header()
+    for loop in counted:
+        loop.demote_phis()
+    for loop in counted:
+        loop.isolate_step()
+    _drop_stranded_notes(function, counted)
+    changed = any(loop.changed for loop in counted)
+    if changed:
+        function.control_changed()
+    return changed
+
+
+def _drop_stranded_notes(function: Function, counted: list[_CountedLoop]) -> None:
+    """A phi that became a load in the body has no value in the header, or after the loop."""
+    loops = {phi: c.loop for c in counted for phi in c.loop.header.phis if phi.forward is not None}
+    for block in function.blocks:
+        if block.notes:
+            block.notes = [
+                note
+                for note in block.notes
+                if (loop := loops.get(note.value)) is None
+                or (block in loop.inside and block is not loop.header)
+            ]
+
+
+def _counter_of(loop: Loop) -> Instruction | None:
+    """A phi that the header tests, and to which each iteration adds the same."""
+    header, end = loop.header, loop.header.terminator
+    if end.op != Op.BranchConditional or loop.merge not in header.successors:
+        return None
+    if len(header.predecessors) != 2 or loop.latch is header or len(loop.latch.successors) > 1:
+        return None
+    tested = {arg for inst in header.body for arg in inst.args}
+    for phi in header.phis:
+        step = incoming(phi, loop.latch)
+        if phi in tested and step.op in _STEPS and phi in step.args:
+            if sum([loop.defines(arg) for arg in step.args]) == 1:
+                return phi
+    return None
+
+
+class _CountedLoop:
+    def __init__(
+        self, function: Function, context: Context, loop: Loop, counter: Instruction, users: _Users
+    ) -> None:
+        self.function = function
+        self.context = context
+        self.loop = loop
+        self.counter = counter
+        self.users = users
+        self.body = next(block for block in loop.header.successors if block is not loop.merge)
+        self.unlike_counter = [
+            phi
+            for phi in loop.header.phis
+            if (phi.type is not counter.type or not same_decorations(phi, counter))
+            and not self._outlives(phi)
+        ]
+        self.changed = False
+
+    def can_restore(self) -> bool:
+        loop, header = self.loop, self.loop.header
+        if len(self.body.predecessors) > 1 or self._outlives(self.counter):
+            return False
+        if loop.merge.is_loop_header():
+            return False
+        if not all(is_numeric(phi.type) for phi in self.unlike_counter + loop.merge.phis):
+            return False
+        for phi in loop.merge.phis:
+            if incoming(phi, header) is self.counter or incoming(phi, header) in header.body:
+                return False
+        for inst in header.body:
+            if self.context.effects.of(inst, REGROUPED | WRITES | VOLATILE | MAY_TERMINATE):
+                return False
+            if len(loop.merge.predecessors) > 1 and self._outlives(inst):
+                return False
+        return True
+
+    def _outlives(self, value: Instruction) -> bool:
+        """The merge block's phis do not count: they take their values inside the loop."""
+        loop = self.loop
+        return any(
+            user.block not in loop.inside and (user.op != Op.Phi or user.block is not loop.merge)
+            for user in self.users.get(value, [])
+        )
+
+    def clear_header(self) -> None:
+        """The body and the merge block each compute again what they share with the test."""
+        loop, header = self.loop, self.loop.header
+        for place in (self.body, loop.merge):
+            copies: list[Instruction] = []
+            for inst in reversed(header.body):
+                theirs = [user for user in self.users.get(inst, []) if self._side_of(user) is place]
+                if theirs:
+                    copies.append(self._copy_for(theirs, inst, place))
+            place.body = copies[::-1] + place.body
+        for inst in reversed(header.body):
+            if not any(user.forward is None for user in self.users.get(inst, [])):
+                inst.remove()
+                self.changed = True
+
+    def _side_of(self, user: Instruction) -> Block:
+        loop = self.loop
+        if user.block is loop.header:
+            return self.body if user.op == Op.Phi else loop.header
+        is_exit = user.op == Op.Phi and user.block is loop.merge
+        return self.body if is_exit or user.block in loop.inside else loop.merge
+
+    def _copy_for(self, users: list[Instruction], inst: Instruction, place: Block) -> Instruction:
+        copy = copy_of(inst)
+        copy.block = place
+        for arg in copy.args:
+            self.users.setdefault(arg, []).append(copy)
+        for user in users:
+            user.args = [copy if arg is inst else arg for arg in user.args]
+        self.users[inst] = [user for user in self.users[inst] if inst in user.args]
+        self.users[copy] = users
+        self.changed = True
+        return copy
+
+    def demote_phis(self) -> None:
+        loop, header = self.loop, self.loop.header
+        if loop.entry.terminator.op != Op.Branch or loop.entry.merge is not None:
+            loop.entry = add_preheader(self.function, header)
+            self.changed = True
+        variables: dict[Instruction, Instruction] = {}
+        for phi in loop.merge.phis:
+            usual = incoming(phi, header)
+            variable = self._variable_for(usual, phi)
+            variables.setdefault(usual, variable)
+            for at in range(0, len(phi.args), 2):
+                if phi.args[at + 1] is not header:
+                    self._store(cast(Block, phi.args[at + 1]), variable, phi.args[at])
+            self._load(loop.merge, variable, phi)
+        for phi in self.unlike_counter:
+            variable = variables.get(phi) or self._variable_for(phi, phi)
+            tests = [user for user in self.users.get(phi, []) if self._side_of(user) is header]
+            if any(user.forward is None for user in tests):
+                load = self._copy_for(tests, phi, header)
+                load.become(Op.Load, [variable])
+                header.body.insert(0, load)
+            self._load(self.body, variable, phi)
+
+    def _variable_for(self, value: Instruction, model: Instruction) -> Instruction:
+        """One that holds the value whenever the header runs."""
+        loop = self.loop
+        variable = new_local(self.context.module, self.function, model.type)
+        variable.decorations = only(model.decorations, Decoration.RelaxedPrecision)
+        if value.block is loop.header:
+            for source in (loop.entry, loop.latch):
+                self._store(source, variable, incoming(value, source))
+        else:
+            self._store(loop.entry, variable, value)
+            if any(len(end.successors) > 1 and end is not loop.header for end in loop.exits()):
+                self._store(loop.latch, variable, value)  # a break that was not taken stored too
+        return variable
+
+    def _store(self, block: Block, variable: Instruction, value: Instruction) -> None:
+        if value.op != Op.Undef:
+            Builder(self.context.module, block).at(block.terminator).store(variable, value)
+
+    def _load(self, block: Block, variable: Instruction, phi: Instruction) -> None:
+        load = Builder(self.context.module, block).at(phi).load(variable)
+        load.decorations = phi.decorations
+        block.body.insert(0, block.body.pop())
+        phi.replace_with(load)
+        self.changed = True
+
+    def isolate_step(self) -> None:
+        loop, latch = self.loop, self.loop.latch
+        step = incoming(self.counter, latch)
+        is_shared = len(self.users[step]) > 1 or step.block is not latch
+        is_alone = latch is loop.continue_target and len(latch.body) <= (step.block is latch)
+        if not is_alone and len(loop.continue_target.predecessors) == 1:
+            latch = split_block(self.function, latch, len(latch.body))
+            cast(Instruction, loop.header.merge).args[1] = latch
+        elif not is_shared:
+            return
+        own = latch.append(copy_of(step))
+        self.counter.args = [own if arg is step else arg for arg in self.counter.args]
+        if len(self.users[step]) == 1:
+            step.remove()
+        self.changed = True

@@ -1,0 +1,157 @@
+"""wgpu and SPIRV-Cross take what they took before, and drivers get shapes that they know."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import webgpu
+from support.glsl import Optimized, compiled
+from support.sources import BUFFER, WORDS, early_exits, mixed_expressions
+from support.tools import run_tool
+
+each_level = pytest.mark.parametrize("level", ["-O", "-Os"])
+ATTRIBUTES = "#extension GL_EXT_control_flow_attributes : require\n"
+DEFAULT_ONLY_SWITCH = r"OpSwitch \S+ \S+$"
+
+
+def compute(body, flags, before="", env="vulkan1.0"):
+    source = f"{ATTRIBUTES}{BUFFER} {before} void main() {{ {body} }}"
+    return Optimized(compiled(source, env=env), flags)
+
+
+def assert_same_in_wgpu(result):
+    assert webgpu.computed(result.binary, WORDS) == webgpu.computed(result.input, WORDS)
+
+
+def as_glsl(binary, *flags):
+    return run_tool("spirv-cross", *flags, "-", data=binary).decode()
+
+
+@each_level
+@given(st.lists(mixed_expressions(), min_size=8, max_size=8))
+def test_mixed_signedness_computes_the_same_in_wgpu(level, expressions):
+    body = " ".join(f"o[{at}] = {text};" for at, text in enumerate(expressions))
+    assert_same_in_wgpu(compute(body, level))
+
+
+@each_level
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "floatBitsToUint(float(int(a[0])))",
+        "uint(max(int(a[0]) >> 16, int(a[1])))",
+        "uint(int(a[0] >> 16) & 0xffff)",
+        "uint(int(a[0]) ^ -1) + (0u - a[1]) + a[2] * 0xffffffffu",
+    ],
+)
+def test_signedness_reaches_wgpu(level, expression):
+    assert_same_in_wgpu(compute(f"o[0] = {expression};", level))
+
+
+@each_level
+@given(early_exits())
+def test_early_exits_become_ifs(level, body):
+    function = f"uint f(uint r) {{ {body} return r + 1u; }}"
+    result = compute("o[0] = f(a[3]) + f(a[0]);", f"{level} --verify", function)
+    assert result.count(DEFAULT_ONLY_SWITCH) == 0
+    assert result.count("OpLoopMerge") <= result.count("Op[SU]LessThan")
+    assert_same_in_wgpu(result)
+    as_glsl(result.binary, "-V")
+
+
+@pytest.mark.parametrize("trips", [5, 24, 25, 48, 1500])
+def test_many_breaks_do_not_nest_without_bound(trips):
+    step = "r = r * 3u + a[i & 3]; if (r % 61u == 0u) break; o[1] += r;"
+    loop = f"[[unroll]] for (int i = 0; i < {trips}; i++) {{ {step} }}"
+    result = compute(f"uint r = a[2]; {loop} o[0] = r;", "-O --verify")
+    assert result.count(DEFAULT_ONLY_SWITCH) == result.count("OpLoopMerge") == 0
+    indents = re.findall(r"^ *", as_glsl(result.binary, "-V"), re.MULTILINE)
+    assert max(map(len, indents)) // 4 < 30
+
+
+@each_level
+@pytest.mark.parametrize("type", ["Pair", "uint[2]", "mat2"])
+def test_no_aggregate_is_selected(level, type):
+    arguments = "a[I], a[3]" + ", 1, 2" * (type == "mat2")
+    one, other = (f"{type}({arguments.replace('I', index)})" for index in "01")
+    part = {"Pair": ".x", "uint[2]": "[a[2] & 1]", "mat2": "[0][0]"}[type]
+    body = f"{type} p = {one}, q = {other}; if (a[0] < a[1]) p = q; o[0] = uint(p{part});"
+    result = compute(body, level, "struct Pair { uint x, y; };", "vulkan1.2")
+    assert result.count(r"OpSelect %(Pair|_arr|mat)") == 0
+
+
+@each_level
+@pytest.mark.parametrize(
+    "construct",
+    [
+        "while (j > 0 && v[j] > a[1]) { v[j] = v[j - 1]; j--; }",
+        "while (j > 0 && a[3] > j) { v[j] = v[j - 1]; j--; }",
+        "if (a[0] > 5u) { v[j] = 4u; o[1] = v[1]; } else return;",
+    ],
+)
+def test_no_pointer_leaves_its_construct(level, construct):
+    start = "uint v[8], j = a[2]; for (uint i = 0u; i < 8u; i++) v[i] = a[i & 3u] * i;"
+    assert_same_in_wgpu(compute(f"{start} {construct} v[j] += 9u; o[0] = v[a[3] & 7u];", level))
+
+
+def test_a_uniform_block_keeps_a_layout_of_glsl():
+    block = """struct Light { vec4 colour, direction, extra; };
+        layout(binding = 1) uniform U { vec3 eye; float blur; Light lights[4]; } u;"""
+    result = compute("o[0] = uint(u.blur * u.lights[a[0]].direction.x);", "-Os", block)
+    assert "eye" not in as_glsl(result.binary, "-V")
+
+
+@each_level
+@pytest.mark.parametrize(
+    "body",
+    [
+        "sum += texture(t, v.xy * float(i));",
+        "if (sum.x > v.z) break; sum += texture(t, v.xy * float(i));",
+        "if (sum.x > v.z) continue; sum += texture(t, v.xy * float(i));",
+        "sum += texture(t, v.xy * float(i + 1));",
+        "if (sum.x > v.z) sum += texture(t, v.xy * float(i));",
+        "for (int j = 0; j < 30; j++) sum += texture(t, sum.xy + vec2(i, j));",
+        "sum += find(sum * float(i));",
+        "sum += texture(t, sum.xy); if (sum.x > v.z) break;",
+        "sum += texture(t, at); at += v.xy;",
+    ],
+)
+def test_a_counted_loop_stays_a_for_in_webgl(level, body):
+    source = f"""layout(binding = 0) uniform sampler2D t;
+        layout(location = 0) in vec4 v; layout(location = 0) out vec4 o;
+        vec4 find(vec4 p) {{
+            for (int k = 0; k < 30; k++) {{ p = texture(t, p.xy); if (p.w > 0.5) return p; }}
+            return p * v;
+        }}
+        void main() {{
+            vec4 sum = v; vec2 at = v.zw; for (int i = 0; i < 20; i++) {{ {body} }} o = sum;
+        }}"""
+    result = Optimized(compiled(source, "frag", "vulkan1.0"), f"{level} --verify")
+    loops = re.findall(r"(?:for|while) \(.*", as_glsl(result.binary, "--es", "--version", "100"))
+    assert loops
+    for loop in loops:
+        assert re.fullmatch(r"for \(int (\w+) = 0; \1 < \d+; (.*, )?\1\+\+(, .*)?\)", loop)
+
+
+SAMPLING = """Texture2D t; SamplerState s; int n;
+    float4 main(float2 uv : UV) : SV_Target {{
+        float4 r = 0;
+        for (int k = 0; k < 9; k++) for (int i = -2; i <= {last}; i++)
+            r += t.SampleLevel(s, uv + r.xy, 0, int2(i, 0));
+        return r;
+    }}"""
+
+
+@pytest.mark.parametrize("flags", ["--legalize-hlsl", "-O", "-Os"])
+def test_a_loop_over_texel_offsets_is_unrolled(flags):
+    binary = compiled(SAMPLING.format(last=2), "hlsl", "vulkan1.0")
+    result = Optimized(binary, f"--before-hlsl-legalization {flags}")
+    assert (result.count("OpImageSample"), result.count("OpLoopMerge")) == (5, 1)
+    assert result.count(r"[ |]Offset %") == 0
+
+
+def test_a_variable_texel_offset_is_warned_of():
+    binary = compiled(SAMPLING.format(last="n"), "hlsl", "vulkan1.0")
+    with pytest.warns(UserWarning, match="a texel offset is not constant"):
+        Optimized(binary, "--legalize-hlsl")
