@@ -29,7 +29,7 @@ from spvopt.driver.flags import parse_flags
 from spvopt.driver.manager import Manager
 from spvopt.passes.context import Context
 from spvopt.passes.finish import write_module
-from spvopt.validate.validator import validate
+from spvopt.validation.validator import validate
 
 PHASES = ("read", "write", "validate", "optimize")
 

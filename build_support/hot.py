@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Compiled whole, however their modules come to be imported.
-FOUNDATIONS = ("ir", "binary", "evaluate", "analysis", "validate", "rules")
+FOUNDATIONS = ("ir", "binary", "evaluate", "analysis", "validation", "rules")
 # Compiled as far as they are reached.
 ENGINES = (*FOUNDATIONS, "spec", "passes")
 # The same, except through an import inside a function, which here marks a rare path.

@@ -26,7 +26,7 @@ import spvopt
 from spvopt.driver.flags import parse_flags
 from spvopt.errors import UsageError
 from spvopt.interpret.compare import SAME, compare
-from spvopt.validate.validator import validate_binary
+from spvopt.validation.validator import validate_binary
 
 # Some passes warn of what they do, and the expected output shows that already.
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

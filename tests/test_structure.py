@@ -7,7 +7,7 @@ from support.modules import ROOT
 
 # A package imports only those before it.
 LAYERS = [
-    "errors", "hints", "native", "spec", "ir", "binary", "text", "evaluate", "analysis", "validate",
+    "errors", "hints", "native", "spec", "ir", "binary", "text", "evaluate", "analysis", "validation",
     "interpret", "rules", "passes", "listing", "driver", "batch", "reduce", "cli",
 ]  # fmt: skip
 

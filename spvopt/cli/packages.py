@@ -9,7 +9,7 @@ import spvopt.ir
 import spvopt.binary
 import spvopt.evaluate
 import spvopt.analysis
-import spvopt.validate
+import spvopt.validation
 import spvopt.rules
 import spvopt.passes
 import spvopt.driver

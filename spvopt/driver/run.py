@@ -99,7 +99,7 @@ def _transform(request: Request, binary: bytes) -> Result:
     stream = read_stream(binary)
     module = module_of(stream, binary)
     if not request.skip_validation:
-        from spvopt.validate.validator import validate
+        from spvopt.validation.validator import validate
 
         validate(stream, module, rules, for_passes=bool(request.steps))
     context = Context(module, request.options)
@@ -134,7 +134,7 @@ def _watcher_class(reference: str) -> type[Watcher]:
 
 def _blame_input(request: Request, binary: bytes) -> None:
     """Passes assume a valid module, so a fault on an invalid one is not theirs."""
-    from spvopt.validate.validator import validate_binary
+    from spvopt.validation.validator import validate_binary
 
     try:
         validate_binary(binary, request.options.validator.made_strict())

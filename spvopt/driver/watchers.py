@@ -11,7 +11,7 @@ from spvopt.driver.observer import Watcher
 from spvopt.driver.run import instruction_count
 from spvopt.errors import Error, InternalError
 from spvopt.ir.module import Module
-from spvopt.validate.validator import validate_binary
+from spvopt.validation.validator import validate_binary
 
 
 class PrintAll(Watcher):

@@ -27,8 +27,8 @@ from spvopt.interpret.stops import (
     UndefinedBehaviourError,
     UnsuitableInputsError,
 )
-from spvopt.validate.options import ValidatorOptions
-from spvopt.validate.validator import validate
+from spvopt.validation.options import ValidatorOptions
+from spvopt.validation.validator import validate
 
 # The values are the exit status of `spvopt verify`.
 SAME: Final = 0

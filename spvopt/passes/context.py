@@ -8,7 +8,7 @@ from spvopt.analysis.sensitivity import Sensitivity, withheld_across_calls
 from spvopt.ir.core import Function
 from spvopt.ir.float_policy import DEFAULT, FAST, STRICT
 from spvopt.ir.module import Module
-from spvopt.validate.options import ValidatorOptions
+from spvopt.validation.options import ValidatorOptions
 
 
 class PassOptions:

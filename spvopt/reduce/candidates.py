@@ -10,8 +10,8 @@ from spvopt.errors import Error
 from spvopt.reduce.draft import Draft, Finder, Limits, UnfitError
 from spvopt.reduce.size import Size, size_of
 from spvopt.spec.environments import ENVIRONMENTS, Environment
-from spvopt.validate.options import ValidatorOptions
-from spvopt.validate.validator import validate, validate_binary
+from spvopt.validation.options import ValidatorOptions
+from spvopt.validation.validator import validate, validate_binary
 
 
 class Candidate(NamedTuple):

@@ -17,7 +17,7 @@ from spvopt.passes.control.unreachable import prune
 from spvopt.passes.finish import finish_module, write_module
 from spvopt.spec.enums import Capability
 from spvopt.spec.opcodes import Op
-from spvopt.validate.options import ValidatorOptions
+from spvopt.validation.options import ValidatorOptions
 
 _UNDEFINED_LANE: Final = 0xFFFFFFFF
 _FLOAT_ONES: Final[dict[tuple[int, ...], int]] = {

@@ -15,8 +15,8 @@ from spvopt.driver.files import read_file
 from spvopt.errors import Error
 from spvopt.interpret.compare import DIFFERENT, NO_VERDICT, compare
 from spvopt.interpret.state import STEP_LIMIT
-from spvopt.validate.options import ValidatorOptions
-from spvopt.validate.validator import validate_binary
+from spvopt.validation.options import ValidatorOptions
+from spvopt.validation.validator import validate_binary
 
 _SHOWN_OUTPUT: Final = 2000  # bytes
 _OWN_CRASH: Final = "spvopt: internal error"

@@ -6,8 +6,8 @@ import pytest
 from support.damage import FOUND, MUTATORS, example_binaries
 
 import spvopt
-from spvopt.validate.options import ValidatorOptions
-from spvopt.validate.validator import validate_binary
+from spvopt.validation.options import ValidatorOptions
+from spvopt.validation.validator import validate_binary
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -17,8 +17,8 @@ from spvopt.passes.context import Context, PassOptions
 from spvopt.passes.loops import unroll
 from spvopt.passes.registry import passes_of
 from spvopt.passes.values.simplify import simplify_instructions
-from spvopt.validate.options import ValidatorOptions
-from spvopt.validate.validator import validate_binary
+from spvopt.validation.options import ValidatorOptions
+from spvopt.validation.validator import validate_binary
 
 Program = runpy.run_path(str(ROOT / "benchmarks" / "shapes.py"))["Program"]
 LEVELS = ["-O", "-Os", "--legalize-hlsl"]

@@ -20,8 +20,8 @@ from spvopt.rules.algebra import apply_algebra, apply_rule
 from spvopt.rules.patterns import ANY, CONSTANT, LETTERS, LITERAL, RULE_TEXTS, Rule, rules_for
 from spvopt.rules.rewriter import Rewriter
 from spvopt.spec.opcodes import Glsl, Op
-from spvopt.validate.options import ValidatorOptions
-from spvopt.validate.validator import validate_binary
+from spvopt.validation.options import ValidatorOptions
+from spvopt.validation.validator import validate_binary
 
 RULES = [rule for op in RULE_TEXTS for rule in rules_for(op)]
 LIBRARY = spvopt.assemble(

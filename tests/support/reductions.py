@@ -5,7 +5,7 @@ from spvopt.reduce.candidates import checked, count_opportunities, edited, stric
 from spvopt.reduce.draft import Limits
 from spvopt.reduce.finders import FINDERS
 from spvopt.reduce.search import Search
-from spvopt.validate.options import ValidatorOptions
+from spvopt.validation.options import ValidatorOptions
 from support.modules import TESTS, assembled
 
 SHADER = assembled((TESTS / "reduce" / "shader.spvasm").read_text("utf-8"))

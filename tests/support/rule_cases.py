@@ -1,4 +1,4 @@
-"""The validator's cases, in tests/validate/*.cases.
+"""The validator's cases, in tests/validation/*.cases.
 
 A case starts with `== title`. `error: TEXT` says that the module is refused with TEXT in the
 message, and `flags: ...` gives options of `spvopt val`. `version: 1.5` replaces SPIR-V 1.3.
@@ -79,6 +79,6 @@ class Case:
 
 CASES = [
     Case(path.stem, text)
-    for path in sorted((TESTS / "validate").glob("*.cases"))
+    for path in sorted((TESTS / "validation").glob("*.cases"))
     for text in re.split(r"^== ", path.read_text("utf-8"), flags=re.MULTILINE)[1:]
 ]

@@ -24,7 +24,7 @@ from spvopt.reduce.judges import Judge, Miscompilation, Script
 from spvopt.reduce.progress import Progress
 from spvopt.reduce.reduction import Reduction, Settings
 from spvopt.reduce.runner import DEFAULT_PREFIX, LEAST_TIMEOUT, TIMEOUT_FACTOR
-from spvopt.validate.options import ValidatorOptions
+from spvopt.validation.options import ValidatorOptions
 
 _RELAXATIONS: Final = (
     "--before-hlsl-legalization",

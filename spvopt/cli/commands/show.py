@@ -8,8 +8,8 @@ from spvopt.binary.reader import module_of, read_stream
 from spvopt.cli.files import name_of, read_binary, refuse_overwriting, write_output
 from spvopt.errors import Error
 from spvopt.listing.lister import list_module
-from spvopt.validate.options import ValidatorOptions
-from spvopt.validate.validator import validate
+from spvopt.validation.options import ValidatorOptions
+from spvopt.validation.validator import validate
 
 
 @click.command()

@@ -13,8 +13,8 @@ from spvopt.driver.options import OPTIONS
 from spvopt.driver.run import as_binary
 from spvopt.errors import Error
 from spvopt.spec.environments import Environment
-from spvopt.validate.options import ValidatorOptions
-from spvopt.validate.validator import validate_binary
+from spvopt.validation.options import ValidatorOptions
+from spvopt.validation.validator import validate_binary
 
 _DEFAULTS = ValidatorOptions()
 # Each flag sets the attribute of ValidatorOptions that has its name.

@@ -10,8 +10,8 @@ from spvopt.driver.verify import CHANGE_BEHAVIOUR, FREEZES_DEFAULTS
 from spvopt.errors import UsageError
 from spvopt.interpret.compare import SAME, compare
 from spvopt.passes.registry import TOPICS, passes_of
-from spvopt.validate.options import ValidatorOptions
-from spvopt.validate.validator import validate_binary
+from spvopt.validation.options import ValidatorOptions
+from spvopt.validation.validator import validate_binary
 
 _OPTIMIZING_TOPICS = ("levels", "calls", "memory", "values", "dead", "control", "loops")
 # Most passes find more to do in SSA form.

@@ -7,12 +7,12 @@ from spvopt.ir.core import Block, Function, Instruction
 from spvopt.spec.enums import AddressingModel, Capability, LoopControl, StorageClass
 from spvopt.spec.environments import VERSION_1_6
 from spvopt.spec.opcodes import Op
-from spvopt.validate import traits
-from spvopt.validate.composites import check_narrow_literals, types_match
-from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require, require_at_most
-from spvopt.validate.operands import require_value
-from spvopt.validate.traits import POINTER, has
-from spvopt.validate.variables import is_imported, is_variable, is_variable_pointer
+from spvopt.validation import traits
+from spvopt.validation.composites import check_narrow_literals, types_match
+from spvopt.validation.facts import Check, Facts, Violation, by_opcode, require, require_at_most
+from spvopt.validation.operands import require_value
+from spvopt.validation.traits import POINTER, has
+from spvopt.validation.variables import is_imported, is_variable, is_variable_pointer
 
 _PASSABLE: Final = (
     StorageClass.UniformConstant, StorageClass.Function, StorageClass.Private,

@@ -6,7 +6,7 @@ from spvopt.hints import Final
 from spvopt.spec.classes import is_type
 from spvopt.spec.core_layouts import CLASSES
 from spvopt.spec.opcodes import OPCODE_COUNT, Op
-from spvopt.validate import (
+from spvopt.validation import (
     arithmetic,
     composites,
     decorations,
@@ -16,12 +16,12 @@ from spvopt.validate import (
     preamble,
     synchronization,
 )
-from spvopt.validate.facts import Check
-from spvopt.validate.needs import enumerant_position
-from spvopt.validate.operands import operands_taken
-from spvopt.validate.sections import section_of
-from spvopt.validate.signatures import signature_of
-from spvopt.validate.types import check_type
+from spvopt.validation.facts import Check
+from spvopt.validation.needs import enumerant_position
+from spvopt.validation.operands import operands_taken
+from spvopt.validation.sections import section_of
+from spvopt.validation.signatures import signature_of
+from spvopt.validation.types import check_type
 
 _CHECKS: Final = {
     **arithmetic.CHECKS,
@@ -52,7 +52,7 @@ def _check_of(op: int) -> Check | None:
     if is_type(op):
         return check_type
     if op not in _CHECKS and (op in CLASSES["Image"] or op == Op.ImageTexelPointer):
-        from spvopt.validate import images
+        from spvopt.validation import images
 
         return images.CHECKS.get(op)
     return _CHECKS.get(op)

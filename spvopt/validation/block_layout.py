@@ -7,11 +7,11 @@ from spvopt.ir.annotations import decoration_value
 from spvopt.ir.core import Instruction
 from spvopt.spec.enums import AddressingModel, Decoration, StorageClass
 from spvopt.spec.opcodes import Op
-from spvopt.validate import traits
-from spvopt.validate.decorations import member_values
-from spvopt.validate.facts import Facts, Violation, require
-from spvopt.validate.traits import has, is_array, known_value, lanes, width, without_array
-from spvopt.validate.variables import data_type, is_variable
+from spvopt.validation import traits
+from spvopt.validation.decorations import member_values
+from spvopt.validation.facts import Facts, Violation, require
+from spvopt.validation.traits import has, is_array, known_value, lanes, width, without_array
+from spvopt.validation.variables import data_type, is_variable
 
 _SCALAR: Final = 0
 _BASE: Final = 1

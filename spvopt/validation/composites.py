@@ -8,10 +8,10 @@ from spvopt.spec.classes import is_any_constant, is_constant, opcode_name
 from spvopt.spec.enums import Capability, Decoration
 from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import Op
-from spvopt.validate import traits
-from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
-from spvopt.validate.needs import require_capability, require_version
-from spvopt.validate.traits import UNKNOWN, has, known_value, lanes, may_equal
+from spvopt.validation import traits
+from spvopt.validation.facts import Check, Facts, Violation, by_opcode, require
+from spvopt.validation.needs import require_capability, require_version
+from spvopt.validation.traits import UNKNOWN, has, known_value, lanes, may_equal
 
 MAX_INDEXES: Final = 255
 _UNDEFINED_COMPONENT: Final = 0xFFFFFFFF

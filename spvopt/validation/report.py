@@ -9,7 +9,7 @@ from spvopt.ir.stream import Stream
 from spvopt.spec.opcodes import Debug, Op
 from spvopt.spec.strings import unpack_string
 from spvopt.text.printer import Printer
-from spvopt.validate.facts import Violation
+from spvopt.validation.facts import Violation
 
 _LONGEST_LINE: Final = 400
 

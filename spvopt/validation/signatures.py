@@ -6,10 +6,10 @@ from spvopt.hints import Final
 from spvopt.ir.core import Instruction
 from spvopt.spec.classes import is_any_constant, opcode_name
 from spvopt.spec.opcodes import Glsl, Op
-from spvopt.validate import traits
-from spvopt.validate.facts import Violation
-from spvopt.validate.signature_table import CORE, GLSL
-from spvopt.validate.traits import component, has, lanes, may_equal, width
+from spvopt.validation import traits
+from spvopt.validation.facts import Violation
+from spvopt.validation.signature_table import CORE, GLSL
+from spvopt.validation.traits import component, has, lanes, may_equal, width
 
 _COMPONENTS: Final = {
     "bool": (traits.BOOL, "booleans"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from spvopt.hints import cast
 from spvopt.ir.core import Block, Instruction
-from spvopt.validate.facts import require
+from spvopt.validation.facts import require
 
 
 def check_switches(order: list[Block], switches: list[Block]) -> None:

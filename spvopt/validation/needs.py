@@ -11,7 +11,7 @@ from spvopt.spec.enums import BuiltIn, Capability, Decoration, GroupOperation
 from spvopt.spec.environments import version_text
 from spvopt.spec.opcodes import GLSL_BASE, Op
 from spvopt.spec.requirements import ENUMERANT_NEEDS, OPCODE_NEEDS
-from spvopt.validate.facts import Facts, Violation
+from spvopt.validation.facts import Facts, Violation
 
 NO_ENUMERANT: Final = -1
 SEVERAL_ENUMERANTS: Final = -2

@@ -7,11 +7,11 @@ from spvopt.ir.core import NOTHING, Function, Instruction
 from spvopt.spec.enums import Capability, StorageClass
 from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import Op
-from spvopt.validate import stages
-from spvopt.validate.facts import Facts, Violation, require, require_at_most
-from spvopt.validate.modes import check_modes, missing_modes
-from spvopt.validate.traits import BLOCK, BUILT_INS, has
-from spvopt.validate.variables import data_type, is_variable
+from spvopt.validation import stages
+from spvopt.validation.facts import Facts, Violation, require, require_at_most
+from spvopt.validation.modes import check_modes, missing_modes
+from spvopt.validation.traits import BLOCK, BUILT_INS, has
+from spvopt.validation.variables import data_type, is_variable
 
 _HIT: Final = stages.ANY_HIT | stages.CLOSEST_HIT
 _STAGES_OF_STORAGE: Final = {

@@ -9,8 +9,8 @@ from spvopt.ir.operands import fields_of
 from spvopt.spec.classes import is_annotation, is_type
 from spvopt.spec.enums import StorageClass
 from spvopt.spec.opcodes import Op
-from spvopt.validate.facts import Facts, Violation, require
-from spvopt.validate.traits import HOLDS_STORED_ONLY, POINTER, has
+from spvopt.validation.facts import Facts, Violation, require
+from spvopt.validation.traits import HOLDS_STORED_ONLY, POINTER, has
 
 # What an opcode takes besides values that are defined before it.
 TYPES: Final = 1

@@ -9,11 +9,11 @@ from spvopt.spec.classes import is_any_constant
 from spvopt.spec.enums import Capability, Decoration, Dim, StorageClass
 from spvopt.spec.environments import VERSION_1_6
 from spvopt.spec.opcodes import Op
-from spvopt.validate import traits
-from spvopt.validate.facts import Facts, Violation, require, require_at_most
-from spvopt.validate.needs import STORAGE_8, STORAGE_16, has_any, require_capability
-from spvopt.validate.operands import require_type
-from spvopt.validate.traits import HOLDS, has, is_negative, is_scalar_of, known_value
+from spvopt.validation import traits
+from spvopt.validation.facts import Facts, Violation, require, require_at_most
+from spvopt.validation.needs import STORAGE_8, STORAGE_16, has_any, require_capability
+from spvopt.validation.operands import require_type
+from spvopt.validation.traits import HOLDS, has, is_negative, is_scalar_of, known_value
 
 # The literals of OpTypeImage.
 DIM: Final = 0

@@ -7,9 +7,9 @@ from support.tools import spirv_val
 
 from spvopt.cli.main import execute
 from spvopt.spec.opcodes import Glsl, Op
-from spvopt.validate.options import ValidatorOptions
-from spvopt.validate.rules import rules_of
-from spvopt.validate.validator import validate_binary
+from spvopt.validation.options import ValidatorOptions
+from spvopt.validation.rules import rules_of
+from spvopt.validation.validator import validate_binary
 
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 

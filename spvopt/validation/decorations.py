@@ -8,11 +8,11 @@ from spvopt.spec.classes import enumerant_name, is_any_constant, is_type
 from spvopt.spec.enums import BuiltIn, Decoration, StorageClass
 from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import GLSL_BASE, Op
-from spvopt.validate import traits
-from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
-from spvopt.validate.traits import has, is_array
-from spvopt.validate.types import SAMPLED
-from spvopt.validate.variables import data_type, is_variable
+from spvopt.validation import traits
+from spvopt.validation.facts import Check, Facts, Violation, by_opcode, require
+from spvopt.validation.traits import has, is_array
+from spvopt.validation.types import SAMPLED
+from spvopt.validation.variables import data_type, is_variable
 
 _ANY: Final = 0
 _VARIABLE: Final = 1

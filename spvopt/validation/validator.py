@@ -15,23 +15,23 @@ from spvopt.ir.module import Module
 from spvopt.ir.stream import Stream
 from spvopt.spec.environments import version_text
 from spvopt.spec.opcodes import Op
-from spvopt.validate import memory, sections, traits
-from spvopt.validate.composites import specialized_operation
-from spvopt.validate.control import check_control_flow
-from spvopt.validate.entry_points import check_entry_points
-from spvopt.validate.facts import Facts, Usage, Violation, require
-from spvopt.validate.functions import check_function, check_phi
-from spvopt.validate.modes import bar_stages
-from spvopt.validate.needs import NO_ENUMERANT, check_enumerants, check_opcode
-from spvopt.validate.operands import (
+from spvopt.validation import memory, sections, traits
+from spvopt.validation.composites import specialized_operation
+from spvopt.validation.control import check_control_flow
+from spvopt.validation.entry_points import check_entry_points
+from spvopt.validation.facts import Facts, Usage, Violation, require
+from spvopt.validation.functions import check_function, check_phi
+from spvopt.validation.modes import bar_stages
+from spvopt.validation.needs import NO_ENUMERANT, check_enumerants, check_opcode
+from spvopt.validation.operands import (
     LATER,
     check_operands,
     check_result_type,
     check_stored_only_operands,
     extended_operands_taken,
 )
-from spvopt.validate.options import ValidatorOptions
-from spvopt.validate.rules import Rules, rules_of
+from spvopt.validation.options import ValidatorOptions
+from spvopt.validation.rules import Rules, rules_of
 
 
 def validate(
@@ -65,7 +65,7 @@ def validate_binary(data: bytes, options: ValidatorOptions, for_passes: bool = T
 
 
 def _message(stream: Stream, violation: Violation) -> str:
-    from spvopt.validate.report import message
+    from spvopt.validation.report import message
 
     return message(stream, violation)
 
@@ -92,13 +92,13 @@ class _Walk:
         for inst in self.annotations:
             self._apply(inst, rules_of(inst.op))
         if self.debug_info:
-            from spvopt.validate.debug_info import check_debug_instruction
+            from spvopt.validation.debug_info import check_debug_instruction
 
             for inst in self.debug_info:
                 check_debug_instruction(facts, inst)
         entries = check_entry_points(facts)
         if facts.vulkan:
-            from spvopt.validate.vulkan import check_for_vulkan
+            from spvopt.validation.vulkan import check_for_vulkan
 
             check_for_vulkan(facts, entries)
 

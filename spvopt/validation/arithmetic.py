@@ -8,11 +8,11 @@ from spvopt.spec.enums import AddressingModel, Capability, StorageClass
 from spvopt.spec.environments import VERSION_1_4, VERSION_1_5
 from spvopt.spec.opcodes import Glsl, Op
 from spvopt.spec.properties import span
-from spvopt.validate import traits
-from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
-from spvopt.validate.needs import require_version
-from spvopt.validate.operands import require_pointer
-from spvopt.validate.traits import (
+from spvopt.validation import traits
+from spvopt.validation.facts import Check, Facts, Violation, by_opcode, require
+from spvopt.validation.needs import require_version
+from spvopt.validation.operands import require_pointer
+from spvopt.validation.traits import (
     INT,
     POINTER,
     UNKNOWN,

@@ -10,11 +10,11 @@ from spvopt.spec.enums import Capability, GroupOperation, MemorySemantics, Scope
 from spvopt.spec.environments import VERSION_1_3, VERSION_1_5
 from spvopt.spec.opcodes import Op
 from spvopt.spec.properties import span
-from spvopt.validate import stages, traits
-from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
-from spvopt.validate.needs import require_capability
-from spvopt.validate.signatures import pattern_of, require_operand
-from spvopt.validate.traits import UNKNOWN, has, is_32_bit_scalar, known_value, lanes, width
+from spvopt.validation import stages, traits
+from spvopt.validation.facts import Check, Facts, Violation, by_opcode, require
+from spvopt.validation.needs import require_capability
+from spvopt.validation.signatures import pattern_of, require_operand
+from spvopt.validation.traits import UNKNOWN, has, is_32_bit_scalar, known_value, lanes, width
 
 _ACQUIRES: Final = MemorySemantics.Acquire | MemorySemantics.AcquireRelease
 _RELEASES: Final = MemorySemantics.Release | MemorySemantics.AcquireRelease

@@ -10,8 +10,8 @@ from spvopt.spec.environments import VERSION_1_3, VERSION_1_4, VERSION_1_6
 from spvopt.spec.layout import extended_set
 from spvopt.spec.opcodes import Op
 from spvopt.spec.strings import unpack_string
-from spvopt.validate.facts import Check, Facts, by_opcode, require
-from spvopt.validate.needs import require_version
+from spvopt.validation.facts import Check, Facts, by_opcode, require
+from spvopt.validation.needs import require_version
 
 _EXTENSION_VERSIONS: Final = {
     "SPV_KHR_vulkan_memory_model": VERSION_1_3,

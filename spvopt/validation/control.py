@@ -13,7 +13,7 @@ from spvopt.analysis.flow import flow_of
 from spvopt.hints import cast
 from spvopt.ir.core import Block, Function, Instruction
 from spvopt.spec.opcodes import Op
-from spvopt.validate.facts import Facts, Violation, require, require_at_most
+from spvopt.validation.facts import Facts, Violation, require, require_at_most
 
 
 def check_control_flow(facts: Facts, function: Function) -> None:
@@ -101,7 +101,7 @@ class _Structure:
         if self.has_doubtful_selection:
             _check_selections(self.order)
         if self.switches:
-            from spvopt.validate.switches import check_switches
+            from spvopt.validation.switches import check_switches
 
             check_switches(self.order, self.switches)
 

@@ -8,11 +8,11 @@ from spvopt.ir.debug import debug_kind, is_non_semantic
 from spvopt.spec.classes import is_any_constant
 from spvopt.spec.opcodes import Debug, Op
 from spvopt.spec.strings import pack_string
-from spvopt.validate import traits
-from spvopt.validate.facts import Facts, Violation, require
-from spvopt.validate.signatures import rows_by_number
-from spvopt.validate.traits import is_32_bit_scalar
-from spvopt.validate.variables import is_variable
+from spvopt.validation import traits
+from spvopt.validation.facts import Facts, Violation, require
+from spvopt.validation.signatures import rows_by_number
+from spvopt.validation.traits import is_32_bit_scalar
+from spvopt.validation.variables import is_variable
 
 # An operand is `#`, a number, which the OpenCL set writes as a literal; or `any`; or choices
 # joined by `|`, each an opcode, a debug instruction or one of _FAMILIES. `?` and `*` are as in the

@@ -8,15 +8,15 @@ from spvopt.spec.classes import enumerant_name
 from spvopt.spec.enums import Capability, Decoration, ExecutionMode, StorageClass
 from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import Op
-from spvopt.validate import stages, traits
-from spvopt.validate.block_layout import check_block_layouts
-from spvopt.validate.decorations import decoration_error
-from spvopt.validate.entry_points import EntryPoint
-from spvopt.validate.facts import Facts, Violation, require
-from spvopt.validate.interfaces import check_built_ins, check_interface
-from spvopt.validate.needs import require_capability
-from spvopt.validate.traits import has, without_array
-from spvopt.validate.variables import data_type, initializer, is_variable
+from spvopt.validation import stages, traits
+from spvopt.validation.block_layout import check_block_layouts
+from spvopt.validation.decorations import decoration_error
+from spvopt.validation.entry_points import EntryPoint
+from spvopt.validation.facts import Facts, Violation, require
+from spvopt.validation.interfaces import check_built_ins, check_interface
+from spvopt.validation.needs import require_capability
+from spvopt.validation.traits import has, without_array
+from spvopt.validation.variables import data_type, initializer, is_variable
 
 _MISSING_CAPABILITIES: Final = (
     Capability.Addresses, Capability.Linkage, Capability.Kernel, Capability.Vector16,

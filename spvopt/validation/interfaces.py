@@ -8,13 +8,13 @@ from spvopt.ir.core import Instruction
 from spvopt.spec.classes import enumerant_name
 from spvopt.spec.enums import BuiltIn, Decoration, StorageClass
 from spvopt.spec.opcodes import Op
-from spvopt.validate import stages, traits
-from spvopt.validate.decorations import member_values
-from spvopt.validate.entry_points import EntryPoint
-from spvopt.validate.facts import Violation, require
-from spvopt.validate.signatures import pattern_of, rows_by_number
-from spvopt.validate.traits import has, is_array, known_value, lanes, width, without_array
-from spvopt.validate.variables import data_type, is_variable
+from spvopt.validation import stages, traits
+from spvopt.validation.decorations import member_values
+from spvopt.validation.entry_points import EntryPoint
+from spvopt.validation.facts import Violation, require
+from spvopt.validation.signatures import pattern_of, rows_by_number
+from spvopt.validation.traits import has, is_array, known_value, lanes, width, without_array
+from spvopt.validation.variables import data_type, is_variable
 
 # In signature_table.py's notation. Arrays of these, such as one per vertex, are allowed too.
 _BUILT_IN_TYPES: Final = rows_by_number(

@@ -9,9 +9,9 @@ from spvopt.spec.enums import ExecutionMode as Mode
 from spvopt.spec.enums import StorageClass
 from spvopt.spec.opcodes import Op
 from spvopt.spec.properties import span
-from spvopt.validate import stages
-from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
-from spvopt.validate.stages import FRAGMENT, GEOMETRY, MESH, MESH_EXT, TESSELLATION, all_but
+from spvopt.validation import stages
+from spvopt.validation.facts import Check, Facts, Violation, by_opcode, require
+from spvopt.validation.stages import FRAGMENT, GEOMETRY, MESH, MESH_EXT, TESSELLATION, all_but
 
 _ORIGINS: Final = [Mode.OriginUpperLeft, Mode.OriginLowerLeft]
 _DEPTHS: Final = [Mode.DepthGreater, Mode.DepthLess, Mode.DepthUnchanged]

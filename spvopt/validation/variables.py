@@ -8,11 +8,11 @@ from spvopt.ir.core import NOTHING, Instruction
 from spvopt.spec.classes import is_any_constant
 from spvopt.spec.enums import Capability, Decoration, LinkageType, StorageClass
 from spvopt.spec.opcodes import Op
-from spvopt.validate import traits
-from spvopt.validate.facts import Facts, Violation, require
-from spvopt.validate.needs import require_capability
-from spvopt.validate.operands import require_type
-from spvopt.validate.traits import has, without_array
+from spvopt.validation import traits
+from spvopt.validation.facts import Facts, Violation, require
+from spvopt.validation.needs import require_capability
+from spvopt.validation.operands import require_type
+from spvopt.validation.traits import has, without_array
 
 _MAY_HOLD_BOOL: Final = (
     StorageClass.Workgroup, StorageClass.CrossWorkgroup, StorageClass.Private,

@@ -7,13 +7,13 @@ from spvopt.ir.core import Instruction
 from spvopt.spec.classes import is_any_constant
 from spvopt.spec.enums import Capability, Dim, ImageOperands, StorageClass
 from spvopt.spec.opcodes import Op
-from spvopt.validate import stages, traits
-from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require
-from spvopt.validate.needs import require_capability
-from spvopt.validate.signatures import pattern_of, require_operand
-from spvopt.validate.synchronization import check_memory_scope
-from spvopt.validate.traits import component, has, known_value, lanes, may_equal
-from spvopt.validate.types import ARRAYED, DEPTH, DIM, FORMAT, MULTISAMPLED, SAMPLED
+from spvopt.validation import stages, traits
+from spvopt.validation.facts import Check, Facts, Violation, by_opcode, require
+from spvopt.validation.needs import require_capability
+from spvopt.validation.signatures import pattern_of, require_operand
+from spvopt.validation.synchronization import check_memory_scope
+from spvopt.validation.traits import component, has, known_value, lanes, may_equal
+from spvopt.validation.types import ARRAYED, DEPTH, DIM, FORMAT, MULTISAMPLED, SAMPLED
 
 _IMPLICIT: Final = 1
 _EXPLICIT: Final = 2

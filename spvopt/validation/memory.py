@@ -8,14 +8,14 @@ from spvopt.ir.core import Instruction
 from spvopt.spec.enums import AddressingModel, Decoration, MemoryAccess, StorageClass
 from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import Op
-from spvopt.validate import stages, traits
-from spvopt.validate.composites import is_composite, types_match
-from spvopt.validate.facts import Check, Facts, Violation, by_opcode, require, require_at_most
-from spvopt.validate.needs import require_version
-from spvopt.validate.operands import require_pointer, require_type
-from spvopt.validate.synchronization import check_memory_scope
-from spvopt.validate.traits import POINTER, has, is_negative, known_value, without_array
-from spvopt.validate.variables import check_variable, holds_logical_pointer, is_variable_pointer
+from spvopt.validation import stages, traits
+from spvopt.validation.composites import is_composite, types_match
+from spvopt.validation.facts import Check, Facts, Violation, by_opcode, require, require_at_most
+from spvopt.validation.needs import require_version
+from spvopt.validation.operands import require_pointer, require_type
+from spvopt.validation.synchronization import check_memory_scope
+from spvopt.validation.traits import POINTER, has, is_negative, known_value, without_array
+from spvopt.validation.variables import check_variable, holds_logical_pointer, is_variable_pointer
 
 _TYPED_CHAINS: Final = [
     Op.AccessChain, Op.InBoundsAccessChain, Op.PtrAccessChain, Op.InBoundsPtrAccessChain,

@@ -11,7 +11,7 @@ from spvopt.spec.enums import AddressingModel, Capability, MemoryModel
 from spvopt.spec.requirement_table import RequirementTable
 from spvopt.spec.requirements import ENUMERANT_NEEDS
 from spvopt.spec.strings import unpack_string
-from spvopt.validate.options import ValidatorOptions
+from spvopt.validation.options import ValidatorOptions
 
 
 class Violation(Exception):

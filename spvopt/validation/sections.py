@@ -7,7 +7,7 @@ from spvopt.ir.core import Instruction
 from spvopt.ir.debug import debug_kind, is_extended, is_non_semantic
 from spvopt.spec.classes import is_annotation, is_any_constant, is_type, opcode_name
 from spvopt.spec.opcodes import Debug, Op
-from spvopt.validate.facts import Facts, Violation, require
+from spvopt.validation.facts import Facts, Violation, require
 
 _PREAMBLE: Final = (
     ("capabilities", (Op.Capability, Op.ConditionalCapabilityINTEL)),
