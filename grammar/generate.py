@@ -49,7 +49,9 @@ class Grammar:
             for stem, name in IMPORT_NAMES.items()
         }
         self.caught_up = merge(self.core, self.sets)
-        self.glsl_base = (max(i["opcode"] for i in self.core["instructions"]) // 1000 + 1) * 1000
+        last = max(i["opcode"] for i in self.core["instructions"])
+        self.stand_in_base = (last // 1000 + 1) * 1000
+        self.glsl_base = self.stand_in_base + 1000
 
     def instructions(self) -> Iterator[tuple[int, Json]]:
         """Core instructions, then GLSL.std.450's under opcodes of their own."""
@@ -136,6 +138,8 @@ def opcodes(grammar: Grammar, stub: bool = False) -> Iterator[str]:
     if not stub:
         yield NUMBERS_IMPORT
     yield f"\nGRAMMAR_VERSION: Final = {grammar.version!r}"
+    yield "# From here to GLSL_BASE, opcodes stand in for those of a newer grammar."
+    yield f"STAND_IN_BASE: Final = {grammar.stand_in_base}"
     yield "# Instruction n of GLSL.std.450 has the opcode GLSL_BASE + n in the IR."
     yield f"GLSL_BASE: Final = {grammar.glsl_base}"
     yield f"OPCODE_COUNT: Final = {max(op for op, _ in grammar.instructions()) + 1}"

@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 # tests/ and not the checkout, so that the suite can run on an installed, compiled spvopt.
 sys.path.insert(0, str(Path(__file__).parent))
 os.environ.setdefault("SPVOPT_CHECK_IR", "1")
+os.environ.pop("SPVOPT_GRAMMAR", None)
 pytest.register_assert_rewrite("support")
 
 settings.register_profile(

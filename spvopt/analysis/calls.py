@@ -7,6 +7,7 @@ from spvopt.ir.annotations import find_decoration
 from spvopt.ir.core import Function, Instruction
 from spvopt.ir.debug import debug_kind, is_non_semantic
 from spvopt.ir.module import Module
+from spvopt.spec.additions import is_stand_in
 from spvopt.spec.enums import Decoration, LinkageType
 from spvopt.spec.opcodes import Op
 from spvopt.spec.properties import ADDRESS, GLSL, MOVES_VALUES, NUMERIC, has
@@ -46,8 +47,10 @@ class CallGraph:
         roots = [entry_function(entry) for entry in module.entry_points]
         roots += [function for function in module.functions if is_exported(function)]
         for inst in module.globals:
-            if inst.op == Op.ConstantFunctionPointerINTEL or (
-                inst.op == Op.ExtInst and debug_kind(inst) < 0 and not is_non_semantic(inst)
+            if (
+                inst.op == Op.ConstantFunctionPointerINTEL
+                or is_stand_in(inst.op)
+                or (inst.op == Op.ExtInst and debug_kind(inst) < 0 and not is_non_semantic(inst))
             ):
                 roots += [arg for arg in inst.args if isinstance(arg, Function)]
         # What the outside can run: entry points, exported functions and function pointers.

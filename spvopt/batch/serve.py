@@ -10,6 +10,7 @@ import sys
 import time
 
 from spvopt.driver.flags import parse_flags
+from spvopt.driver.grammar import GRAMMAR_VARIABLE
 from spvopt.driver.request import Request
 from spvopt.driver.run import run
 from spvopt.errors import Error, InternalError
@@ -23,6 +24,7 @@ Reply = tuple[bytes, str, tuple[str, ...], str]
 
 def serve(flags: list[str]) -> None:
     """Read lists of files until the input ends, and answer each file as it is done."""
+    os.environ.pop(GRAMMAR_VARIABLE, None)  # the flags decide, so that all machines agree
     request = parse_flags(flags)
     _end_with_parent()
     gc.freeze()

@@ -13,9 +13,10 @@ from spvopt.ir.operands import number_type, words_in
 from spvopt.ir.stream import Stream
 from spvopt.ir.structure import LayoutError, build_module
 from spvopt.spec import layout as forms
-from spvopt.spec.classes import opcode_name
+from spvopt.spec.additions import IN_USE, NO_ADDITIONS
+from spvopt.spec.classes import name_of_number
 from spvopt.spec.environments import MAGIC, VERSION_1_0, VERSION_1_6, version_text
-from spvopt.spec.layout import Cursor, Layout, layout_of, unsupported
+from spvopt.spec.layout import Cursor, Layout, is_known, layout_of, opcode_for, unsupported
 from spvopt.spec.opcodes import GLSL_BASE, OPCODE_COUNT, Op
 from spvopt.spec.strings import string_end, unpack_string
 
@@ -99,23 +100,25 @@ class _Reader:
         except Error as error:
             op = self.words[self.start] & 0xFFFF
             where = f"word {self.start}"
-            if op < GLSL_BASE and opcode_name(op).startswith("Op"):
-                where += f", {opcode_name(op)}"
+            if is_known(op):
+                where += f", {name_of_number(op)}"
             kind = UnsupportedError if isinstance(error, UnsupportedError) else Error
             raise kind(f"{where}: {error}") from None
+        if IN_USE.additions is not NO_ADDITIONS:
+            from spvopt.binary.stand_ins import assign_stand_ins
+
+            assign_stand_ins(self.stream)
         return self.stream
 
     def _instruction(self) -> None:
         words = self.words
         at = self.start + 1
-        op = words[self.start] & 0xFFFF
         end = self.start + (words[self.start] >> 16)
         if end < at:
             raise Error("the word count is zero")
         if end > len(words):
             raise Error(f"the module is cut short: {end - len(words)} more words are needed")
-        if op >= GLSL_BASE:
-            raise unsupported(f"opcode {op}")
+        op = opcode_for(words[self.start] & 0xFFFF)
         layout = layout_of(op)
         if op == Op.Label:
             inst: Instruction = Block()
@@ -190,7 +193,7 @@ class _Reader:
                     raise Error(f"%{words[at - 1]} is not an earlier OpExtInstImport")
                 cursor.saw_extended(unpack_string(args[0].literals), words[at])
             elif form == forms.SPEC_OPCODE and not _can_be_nested(words[at]):
-                raise Error(f"{opcode_name(words[at])} cannot be a specialization constant")
+                raise Error(f"{name_of_number(words[at])} cannot be a specialization constant")
             else:
                 cursor.saw(operand, words[at])
             while at < stop:
@@ -236,9 +239,7 @@ def _number_words(inst: Instruction) -> int:
     return words_in(type)
 
 
-def _can_be_nested(op: int) -> bool:
-    """Whether an OpSpecConstantOp's operands could be those of `op`, with no context needed."""
-    if op >= GLSL_BASE:
-        return False
+def _can_be_nested(number: int) -> bool:
+    """Whether an OpSpecConstantOp's operands could be that opcode's, with no context needed."""
     plain = (forms.ID, forms.WORD, forms.ENUM, forms.MASK)
-    return all(operand.form in plain for operand in layout_of(op).stack)
+    return all(operand.form in plain for operand in layout_of(opcode_for(number)).stack)

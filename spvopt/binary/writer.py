@@ -8,6 +8,7 @@ from spvopt.errors import Error, InternalError
 from spvopt.ir.core import Instruction, claim_scratch, resolve
 from spvopt.ir.operands import fields_of
 from spvopt.ir.stream import Stream
+from spvopt.spec.additions import number_of
 from spvopt.spec.classes import opcode_name
 from spvopt.spec.environments import DEFAULT_MAX_ID_BOUND, MAGIC
 from spvopt.spec.layout import layout_of
@@ -87,7 +88,7 @@ class _Writer:
         count = len(words) - start
         if count > 0xFFFF:
             raise Error(f"an {opcode_name(op)} would need {count} words; SPIR-V allows 65535")
-        words[start] = count << 16 | op
+        words[start] = count << 16 | number_of(op)
 
     def _id(self, operand: Instruction, user: Instruction) -> int:
         if operand.mark != self.numbered:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from spvopt.driver.options import CONFIG, IMPLIED, OPTIONS_BY_NAME, OUTPUT, Option
+from spvopt.driver.options import CONFIG, GRAMMAR, IMPLIED, OPTIONS_BY_NAME, OUTPUT, Option
 from spvopt.driver.request import Request
 from spvopt.errors import UsageError
 from spvopt.passes.entry import Pass
@@ -61,7 +61,7 @@ def parse_next(
             OPTIONS_BY_NAME[IMPLIED[flag.name]].apply(request, "")
     else:
         _apply(request, flag, value)
-    if flag is not OUTPUT and flag is not CONFIG:
+    if flag not in (OUTPUT, CONFIG, GRAMMAR):
         request.flags.append(name if value is None else f"{name}={value}")
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from spvopt.driver.grammar import GRAMMAR_VARIABLE, load_grammar
 from spvopt.driver.request import Request
 from spvopt.errors import UsageError
 from spvopt.hints import Final
@@ -117,6 +118,12 @@ OUTPUT: Final = Option("-o", "Write the result here; - is standard output.", _se
 CONFIG: Final = Option(
     "-Oconfig", "Read more arguments from a file, as if they stood here.", _read_config, "<file>"
 )
+GRAMMAR: Final = Option(
+    "--grammar",
+    "Also accept what a newer spirv.core.grammar.json has, such as the Vulkan SDK's. "
+    f"{GRAMMAR_VARIABLE} sets the default.",
+    lambda request, text: setattr(request, "grammar", load_grammar(text)), "<file>",
+)
 
 OPTIONS: Final = {
     "Input and output": [
@@ -132,6 +139,7 @@ OPTIONS: Final = {
                _set_array_name, "<name>"),
         _for_run("--quiet", "Print no warnings."),
         CONFIG,
+        GRAMMAR,
         _for_run("--copy-unsupported",
                  "Write a module that spvopt cannot edit, such as one newer than its grammar, "
                  "through unchanged, with a warning, instead of refusing it."),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from spvopt.passes.context import PassOptions
 from spvopt.passes.entry import Step
+from spvopt.spec.additions import Additions
 
 
 class Request:
@@ -14,6 +15,7 @@ class Request:
         self.options = PassOptions()
         self.skip_validation = False
         self.copy_unsupported = False
+        self.grammar: Additions | None = None
         self.format = ""  # without one it is a binary, or the form of an input that is overwritten
         self.array_name = ""
         self.quiet = False
@@ -22,5 +24,6 @@ class Request:
         self.inputs: list[str] = []
         self.output: str | None = None
         self.query = ""  # "help" or "version", which take the place of a run
-        # The flags alone, with -Oconfig files expanded: they mean the same on any machine.
+        # The flags alone, with -Oconfig files expanded and without --grammar: they mean
+        # the same on any machine.
         self.flags: list[str] = []

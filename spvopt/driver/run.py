@@ -7,13 +7,16 @@ import os
 
 from spvopt.binary.reader import HEADER_WORDS, is_binary, module_of, read_stream, words_of
 from spvopt.binary.writer import write_stream
+from spvopt.driver.grammar import chosen_grammar
 from spvopt.driver.manager import Manager
 from spvopt.driver.request import Request
 from spvopt.errors import Error, InternalError, UnsupportedError
 from spvopt.hints import TYPE_CHECKING
 from spvopt.passes.context import Context
 from spvopt.passes.finish import write_module
+from spvopt.spec.additions import IN_USE
 from spvopt.spec.environments import VERSION_1_6
+from spvopt.spec.layout import UsingGrammar
 
 if TYPE_CHECKING:
     from spvopt.driver.observer import Watcher
@@ -34,6 +37,13 @@ def run(
     `destination` is the path that the result is for; if it `overwrites` the input, the result has
     the input's form.
     """
+    with UsingGrammar(chosen_grammar(request.grammar)):
+        return _run_any_form(request, data, name, destination, overwrites)
+
+
+def _run_any_form(
+    request: Request, data: bytes, name: str, destination: str, overwrites: bool
+) -> Result:
     collecting = gc.isenabled()
     gc.disable()  # a module is one large cycle, which the collector would walk again and again
     try:
@@ -97,6 +107,10 @@ def _run(request: Request, binary: bytes) -> Result:
 def _transform(request: Request, binary: bytes) -> Result:
     rules = request.options.validator
     stream = read_stream(binary)
+    if request.steps and IN_USE.numbers:
+        from spvopt.binary.stand_ins import require_editable
+
+        require_editable(stream)
     module = module_of(stream, binary)
     if not request.skip_validation:
         from spvopt.validation.validator import validate

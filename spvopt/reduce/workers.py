@@ -9,8 +9,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 
+from spvopt.driver.grammar import load_grammar
 from spvopt.errors import Error
 from spvopt.reduce.judges import Answer
+from spvopt.spec.additions import IN_USE, NO_ADDITIONS
+from spvopt.spec.layout import UsingGrammar
 
 Test = Callable[[], Answer]
 
@@ -48,9 +51,14 @@ class Worker:
 
     def _start(self) -> None:
         self._connection, theirs = multiprocessing.Pipe()
-        self.process = multiprocessing.Process(target=_serve, args=(theirs,))
+        self.process = multiprocessing.Process(target=_start, args=(theirs, IN_USE.additions.text))
         self.process.start()
         theirs.close()
+
+
+def _start(connection: Connection, grammar: str) -> None:
+    with UsingGrammar(load_grammar(grammar) if grammar else NO_ADDITIONS):
+        _serve(connection)
 
 
 def _serve(connection: Connection) -> None:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from spvopt.hints import Final
+from spvopt.spec import additions
+from spvopt.spec.additions import IN_USE, OPCODE, is_stand_in, number_of
 from spvopt.spec.core_layouts import CLASSES
-from spvopt.spec.opcodes import OPCODE_COUNT, Op
+from spvopt.spec.opcodes import OPCODE_COUNT, STAND_IN_BASE, Op
 
 
 def opcode_table(*rows: tuple[int, Iterable[int]]) -> bytes:
@@ -33,6 +35,9 @@ _FAMILY: Final = opcode_table(
     (_TERMINATOR, [Op.Unreachable, Op.Kill, Op.TerminateInvocation, Op.AbortKHR]),
     (_TERMINATOR, [Op.IgnoreIntersectionKHR, Op.TerminateRayKHR, Op.EmitMeshTasksEXT]),
     (_ANNOTATION, CLASSES["Annotation"]),
+    (_TYPE, additions.TYPES),
+    (_SPEC_CONSTANT, additions.CONSTANTS),
+    (_TERMINATOR, additions.TERMINATORS),
 )
 
 
@@ -71,10 +76,21 @@ def is_return(op: int) -> bool:
 def opcode_name(op: int) -> str:
     from spvopt.spec.names import OPCODE_NAMES
 
+    if is_stand_in(op):
+        return name_of_number(number_of(op))
     return OPCODE_NAMES[op][0] if op in OPCODE_NAMES else f"opcode {op}"
+
+
+def name_of_number(number: int) -> str:
+    """For an opcode as a binary has it."""
+    from spvopt.spec.names import OPCODE_NAMES
+
+    known = OPCODE_NAMES.get(number) if number < STAND_IN_BASE else None
+    return (known or IN_USE.additions.names_of(OPCODE, number) or (f"opcode {number}",))[0]
 
 
 def enumerant_name(kind: str, value: int) -> str:
     from spvopt.spec.names import ENUMERANT_NAMES
 
-    return ENUMERANT_NAMES[kind].get(value, (str(value),))[0]
+    known = ENUMERANT_NAMES.get(kind, {}).get(value)
+    return (known or IN_USE.additions.names_of(kind, value) or (str(value),))[0]

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from spvopt.errors import UnsupportedError
 from spvopt.hints import Final
+from spvopt.spec import additions
+from spvopt.spec.additions import IN_USE, OPCODE, Additions, is_stand_in, number_of, stand_in
 from spvopt.spec.core_layouts import ENUMERANTS, MASKS, SIGNATURES
-from spvopt.spec.opcodes import GRAMMAR_VERSION, OPCODE_COUNT
+from spvopt.spec.opcodes import GLSL_BASE, GRAMMAR_VERSION, OPCODE_COUNT, STAND_IN_BASE
 
 # How an operand is encoded.
 ID: Final = 0
@@ -18,7 +20,8 @@ EXTENDED_OPCODE: Final = 6
 SPEC_OPCODE: Final = 7
 PAIR: Final = 8
 
-_FORMS: Final = {
+ID_KINDS: Final = ("IdResultType", "IdResult", "IdRef", "IdScope", "IdMemorySemantics")
+LITERAL_KINDS: Final = {
     "LiteralInteger": WORD,
     "LiteralFloat": WORD,
     "LiteralString": STRING,
@@ -26,7 +29,7 @@ _FORMS: Final = {
     "LiteralExtInstInteger": EXTENDED_OPCODE,
     "LiteralSpecConstantOpInteger": SPEC_OPCODE,
 }
-_PAIRS: Final = {
+PAIRS: Final = {
     "PairLiteralIntegerIdRef": "LiteralContextDependentNumber IdRef",
     "PairIdRefLiteralInteger": "IdRef LiteralInteger",
     "PairIdRefIdRef": "IdRef IdRef",
@@ -38,24 +41,35 @@ def unsupported(what: str) -> UnsupportedError:
     return UnsupportedError(f"{what} is not in the grammar that spvopt knows ({GRAMMAR_VERSION})")
 
 
+def not_in_grammar(what: str) -> UnsupportedError:
+    """For what a newer core grammar could add."""
+    if IN_USE.additions is not additions.NO_ADDITIONS:
+        return UnsupportedError(f"{unsupported(what)}, nor in the one that --grammar adds")
+    advice = "--grammar FILE reads a newer spirv.core.grammar.json, such as the Vulkan SDK's"
+    return UnsupportedError(f"{unsupported(what)}; {advice}")
+
+
 class Operand:
-    """One entry of a signature, such as `IdRef*` or `MemoryAccess?`."""
+    """One entry of a signature, such as `IdRef*` or `MemoryAccess?`.
+
+    A kind that only a newer grammar has is written `enum:Kind` or `mask:Kind`.
+    """
 
     def __init__(self, text: str) -> None:
-        kind = text.rstrip("?*")
+        category, _, kind = text.rstrip("?*").rpartition(":")
         enumerants, masks = ENUMERANTS, MASKS
         if "/" in kind:
             from spvopt.spec import extended_layouts
 
             enumerants, masks = extended_layouts.ENUMERANTS, extended_layouts.MASKS
         self.kind = kind
-        self.optional = kind != text
+        self.optional = text.endswith(("?", "*"))
         self.repeats = text.endswith("*")
         self.enumerants: dict[int, str] = enumerants.get(kind, {})
-        if kind in enumerants:
-            self.form: int = MASK if kind in masks else ENUM
+        if category or kind in enumerants:
+            self.form: int = MASK if category == "mask" or kind in masks else ENUM
         else:
-            self.form = PAIR if kind in _PAIRS else _FORMS.get(kind, ID)
+            self.form = PAIR if kind in PAIRS else LITERAL_KINDS.get(kind, ID)
 
 
 _PARSED: Final[dict[str, list[Operand]]] = {}
@@ -99,12 +113,61 @@ _LAYOUTS: Final[list[Layout | None]] = [None] * OPCODE_COUNT
 
 
 def layout_of(op: int) -> Layout:
-    layout = _LAYOUTS[op] if op < OPCODE_COUNT else None
+    layout = _LAYOUTS[op]
     if layout is None:
-        if op not in SIGNATURES:
-            raise unsupported(f"opcode {op}")
-        layout = _LAYOUTS[op] = Layout(SIGNATURES[op])
+        number = number_of(op) if is_stand_in(op) else op
+        added = IN_USE.additions.operands_of(OPCODE, number) if op < GLSL_BASE else None
+        layout = _LAYOUTS[op] = Layout(SIGNATURES[number] if added is None else added)
     return layout
+
+
+def is_known(number: int) -> bool:
+    """For an opcode as a binary has it."""
+    if number < STAND_IN_BASE and number in SIGNATURES:
+        return True
+    return IN_USE.additions.operands_of(OPCODE, number) is not None
+
+
+def opcode_for(number: int) -> int:
+    """What an opcode of a binary is in the IR."""
+    if number < STAND_IN_BASE and (_LAYOUTS[number] is not None or number in SIGNATURES):
+        return number
+    if not is_known(number):
+        raise not_in_grammar(f"opcode {number}")
+    name = IN_USE.additions.names_of(OPCODE, number)[0]
+    if name.startswith("OpType"):
+        return stand_in(number, additions.TYPES)
+    is_constant = name.startswith(("OpConstant", "OpSpecConstant"))
+    return stand_in(number, additions.CONSTANTS if is_constant else additions.OTHERS)
+
+
+class UsingGrammar:
+    """`with UsingGrammar(additions):` reads, validates and writes by a newer grammar."""
+
+    def __init__(self, wanted: Additions) -> None:
+        self.wanted = wanted
+        self.outer = IN_USE.additions
+        self.outer_numbers = IN_USE.numbers
+
+    def __enter__(self) -> None:
+        self._switch(self.wanted, {})
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        self._switch(self.outer, self.outer_numbers)
+
+    def _switch(self, wanted: Additions, numbers: dict[int, int]) -> None:
+        if self.wanted is not self.outer:
+            IN_USE.additions, IN_USE.numbers = wanted, numbers
+            _LAYOUTS[:] = [None] * OPCODE_COUNT
+
+
+def bits_of(mask: int) -> list[int]:
+    """Lowest first."""
+    bits: list[int] = []
+    while mask:
+        bits.append(mask & -mask)
+        mask &= mask - 1
+    return bits
 
 
 def extended_set(name: str) -> dict[int, tuple[str, str]] | None:
@@ -127,7 +190,7 @@ class Cursor:
             return None
         operand = pending[-1] if pending[-1].repeats else pending.pop()
         if operand.form == PAIR:
-            pending.extend(_stack_of(_PAIRS[operand.kind]))
+            pending.extend(_stack_of(PAIRS[operand.kind]))
             return pending.pop()
         return operand
 
@@ -145,7 +208,7 @@ class Cursor:
                 self._expect_parameters(operand, highest)
                 value ^= highest
         elif operand.form == SPEC_OPCODE:
-            self.pending = layout_of(value).stack.copy()
+            self.pending = layout_of(opcode_for(value)).stack.copy()
 
     def saw_extended(self, set_name: str, number: int) -> None:
         """Expect the operands of an extended instruction."""
@@ -160,6 +223,10 @@ class Cursor:
     def _expect_parameters(self, operand: Operand, value: int) -> None:
         parameters = operand.enumerants.get(value)
         if parameters is None:
-            raise unsupported(f"{operand.kind} {value}")
+            parameters = IN_USE.additions.operands_of(operand.kind, value)
+        if parameters is None:
+            raise (unsupported if "/" in operand.kind else not_in_grammar)(
+                f"{operand.kind} {value}"
+            )
         if parameters:
             self.pending.extend(_stack_of(parameters))

@@ -6,9 +6,11 @@ from spvopt.hints import Final
 from spvopt.spec import Numbers
 
 GRAMMAR_VERSION: Final = '1.4.350.0'
+# From here to GLSL_BASE, opcodes stand in for those of a newer grammar.
+STAND_IN_BASE: Final = 7000
 # Instruction n of GLSL.std.450 has the opcode GLSL_BASE + n in the IR.
-GLSL_BASE: Final = 7000
-OPCODE_COUNT: Final = 7082
+GLSL_BASE: Final = 8000
+OPCODE_COUNT: Final = 8082
 
 Op = Numbers("""
 Nop 0
@@ -948,87 +950,87 @@ FDot4MixAcc32VALVE 6918
 """)
 
 Glsl = Numbers("""
-Round 7001
-RoundEven 7002
-Trunc 7003
-FAbs 7004
-SAbs 7005
-FSign 7006
-SSign 7007
-Floor 7008
-Ceil 7009
-Fract 7010
-Radians 7011
-Degrees 7012
-Sin 7013
-Cos 7014
-Tan 7015
-Asin 7016
-Acos 7017
-Atan 7018
-Sinh 7019
-Cosh 7020
-Tanh 7021
-Asinh 7022
-Acosh 7023
-Atanh 7024
-Atan2 7025
-Pow 7026
-Exp 7027
-Log 7028
-Exp2 7029
-Log2 7030
-Sqrt 7031
-InverseSqrt 7032
-Determinant 7033
-MatrixInverse 7034
-Modf 7035
-ModfStruct 7036
-FMin 7037
-UMin 7038
-SMin 7039
-FMax 7040
-UMax 7041
-SMax 7042
-FClamp 7043
-UClamp 7044
-SClamp 7045
-FMix 7046
-IMix 7047
-Step 7048
-SmoothStep 7049
-Fma 7050
-Frexp 7051
-FrexpStruct 7052
-Ldexp 7053
-PackSnorm4x8 7054
-PackUnorm4x8 7055
-PackSnorm2x16 7056
-PackUnorm2x16 7057
-PackHalf2x16 7058
-PackDouble2x32 7059
-UnpackSnorm2x16 7060
-UnpackUnorm2x16 7061
-UnpackHalf2x16 7062
-UnpackSnorm4x8 7063
-UnpackUnorm4x8 7064
-UnpackDouble2x32 7065
-Length 7066
-Distance 7067
-Cross 7068
-Normalize 7069
-FaceForward 7070
-Reflect 7071
-Refract 7072
-FindILsb 7073
-FindSMsb 7074
-FindUMsb 7075
-InterpolateAtCentroid 7076
-InterpolateAtSample 7077
-InterpolateAtOffset 7078
-NMin 7079
-NMax 7080
-NClamp 7081
+Round 8001
+RoundEven 8002
+Trunc 8003
+FAbs 8004
+SAbs 8005
+FSign 8006
+SSign 8007
+Floor 8008
+Ceil 8009
+Fract 8010
+Radians 8011
+Degrees 8012
+Sin 8013
+Cos 8014
+Tan 8015
+Asin 8016
+Acos 8017
+Atan 8018
+Sinh 8019
+Cosh 8020
+Tanh 8021
+Asinh 8022
+Acosh 8023
+Atanh 8024
+Atan2 8025
+Pow 8026
+Exp 8027
+Log 8028
+Exp2 8029
+Log2 8030
+Sqrt 8031
+InverseSqrt 8032
+Determinant 8033
+MatrixInverse 8034
+Modf 8035
+ModfStruct 8036
+FMin 8037
+UMin 8038
+SMin 8039
+FMax 8040
+UMax 8041
+SMax 8042
+FClamp 8043
+UClamp 8044
+SClamp 8045
+FMix 8046
+IMix 8047
+Step 8048
+SmoothStep 8049
+Fma 8050
+Frexp 8051
+FrexpStruct 8052
+Ldexp 8053
+PackSnorm4x8 8054
+PackUnorm4x8 8055
+PackSnorm2x16 8056
+PackUnorm2x16 8057
+PackHalf2x16 8058
+PackDouble2x32 8059
+UnpackSnorm2x16 8060
+UnpackUnorm2x16 8061
+UnpackHalf2x16 8062
+UnpackSnorm4x8 8063
+UnpackUnorm4x8 8064
+UnpackDouble2x32 8065
+Length 8066
+Distance 8067
+Cross 8068
+Normalize 8069
+FaceForward 8070
+Reflect 8071
+Refract 8072
+FindILsb 8073
+FindSMsb 8074
+FindUMsb 8075
+InterpolateAtCentroid 8076
+InterpolateAtSample 8077
+InterpolateAtOffset 8078
+NMin 8079
+NMax 8080
+NClamp 8081
 """)
 
 Debug = Numbers("""

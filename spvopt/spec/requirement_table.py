@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-# Any one of the capabilities; any one of the extensions; the first version that has it in core, or
-# 0; the last that has it, or 0. The capabilities of a capability are those that it implies.
-Requirement = tuple[tuple[int, ...], tuple[str, ...], int, int]
+from spvopt.spec.additions import Requirement
 
 
 class RequirementTable:
@@ -18,19 +16,6 @@ class RequirementTable:
         if key not in self._parsed:
             self._parsed[key] = self._search(key)
         return self._parsed[key]
-
-    def __contains__(self, key: int) -> bool:
-        return self.get(key) is not None
-
-    def __getitem__(self, key: int) -> Requirement:
-        requirement = self.get(key)
-        if requirement is None:
-            raise KeyError(key)
-        return requirement
-
-    def items(self) -> list[tuple[int, Requirement]]:
-        keys = [int(row.partition(":")[0]) for row in self._rows.splitlines() if row]
-        return [(key, self[key]) for key in keys]
 
     def _search(self, key: int) -> Requirement | None:
         rows = self._rows

@@ -11,8 +11,9 @@ from typing import Final
 from spvopt.binary.reader import HEADER_WORDS
 from spvopt.errors import Error, UsageError
 from spvopt.spec import layout as forms
+from spvopt.spec.additions import IN_USE, OPCODE
 from spvopt.spec.environments import ENVIRONMENTS, MAGIC, VERSION_1_6, Environment
-from spvopt.spec.layout import Cursor, Operand, extended_set, layout_of
+from spvopt.spec.layout import Cursor, Operand, extended_set, layout_of, opcode_for
 from spvopt.spec.names import ENUMERANT_NAMES, OPCODE_NAMES
 from spvopt.spec.opcodes import GLSL_BASE, Op
 from spvopt.spec.strings import pack_string, unpack_string
@@ -26,9 +27,6 @@ _ID: Final = re.compile(r"%\w+", re.ASCII)
 _NUMERIC_ID: Final = re.compile(r"%[1-9][0-9]{0,9}")
 _OPCODE: Final = re.compile(r"Op[A-Z]")
 _VERSION_COMMENT: Final = re.compile(r";[ \t]*Version:[ \t]*([0-9]+\.[0-9]+)")
-_OPCODES: Final = {
-    name: op for op, names in OPCODE_NAMES.items() if op < GLSL_BASE for name in names
-}
 _EXPECTED: Final = {forms.ID: "an id", forms.STRING: "a string"} | dict.fromkeys(
     (forms.WORD, forms.NUMBER, forms.PAIR), "a number"
 )
@@ -73,21 +71,30 @@ def assemble_source(source: Source, version: int, preserve_numeric_ids: bool = F
 
 
 @cache
-def _enumerants(kind: str) -> dict[str, int]:
-    return {name: value for value, names in ENUMERANT_NAMES[kind].items() for name in names}
+def _built_in_numbers(kind: str) -> dict[str, int]:
+    if kind == OPCODE:
+        return _numbers({op: names for op, names in OPCODE_NAMES.items() if op < GLSL_BASE})
+    return _numbers(ENUMERANT_NAMES.get(kind, {}))
 
 
-@cache
-def _nested_opcodes() -> dict[str, int]:
-    return {name.removeprefix("Op"): op for name, op in _OPCODES.items()}
+def _numbers(names: dict[int, tuple[str, ...]]) -> dict[str, int]:
+    return {name: number for number, aliases in names.items() for name in aliases}
 
 
-def _look_up(name: str, known: Mapping[str, int], what: str) -> int:
+def _number_of(name: str, kind: str, what: str) -> int:
+    """Of an opcode or an enumerant."""
+    known = _built_in_numbers(kind)
+    if name not in known:
+        known = known | _numbers(IN_USE.additions.names.get(kind, {}))
+    return _look_up(name, known, what, "; --grammar FILE reads a newer spirv.core.grammar.json")
+
+
+def _look_up(name: str, known: Mapping[str, int], what: str, advice: str = "") -> int:
     if name not in known:
         from difflib import get_close_matches
 
         nearest = get_close_matches(name[:100], known, n=1)
-        hint = f"; did you mean {nearest[0]}?" if nearest else ""
+        hint = f"; did you mean {nearest[0]}?" if nearest else advice
         raise ValueError(f"unknown {what}{hint}")
     return known[name]
 
@@ -160,8 +167,8 @@ class _Assembler:
         if not opcode.startswith("Op"):
             raise ValueError("expected an opcode" + ("" if result else " or a result id"))
         words, start, opcode_index = self.words, len(self.words), self.next - 1
-        op = _look_up(opcode, _OPCODES, "opcode")
-        layout = layout_of(op)
+        op = _number_of(opcode, OPCODE, "opcode")
+        layout = layout_of(opcode_for(op))
         if layout.has_result and result is None:
             raise ValueError(f"it has a result, so write `%name = {opcode}`")
         if result is not None and not layout.has_result:
@@ -223,11 +230,11 @@ class _Assembler:
         if form == forms.EXTENDED_OPCODE:
             return (self._extended_opcode(token, cursor),)
         if form == forms.SPEC_OPCODE:
-            value = _look_up(token, _nested_opcodes(), "operation")
+            value = _number_of("Op" + token, OPCODE, "operation")
         else:
             value = 0
             for name in token.split("|") if form == forms.MASK else [token]:
-                value |= _look_up(name, _enumerants(operand.kind), operand.kind.rpartition("/")[2])
+                value |= _number_of(name, operand.kind, operand.kind.rpartition("/")[2])
         cursor.saw(operand, value)
         return (value,)
 

@@ -9,7 +9,8 @@ from spvopt.ir.core import Instruction
 from spvopt.ir.operands import Field, fields_of, number_type
 from spvopt.ir.stream import Stream
 from spvopt.spec import layout as forms
-from spvopt.spec.classes import enumerant_name, opcode_name
+from spvopt.spec.additions import is_new_enumerant
+from spvopt.spec.classes import enumerant_name, name_of_number, opcode_name
 from spvopt.spec.layout import extended_set, layout_of
 from spvopt.spec.opcodes import GLSL_BASE
 from spvopt.spec.strings import unpack_string
@@ -96,12 +97,12 @@ def literal_text(inst: Instruction, field: Field) -> str:
         case forms.ENUM:
             return enumerant_name(kind, words[0])
         case forms.MASK:
-            nameless = not words[0] and 0 not in field.operand.enumerants
-            return immediates(words) if nameless else mask_text(kind, words[0])
+            named = words[0] or 0 in field.operand.enumerants or is_new_enumerant(kind, 0)
+            return mask_text(kind, words[0]) if named else immediates(words)
         case forms.STRING:
             return string_token(unpack_string(words))
         case forms.SPEC_OPCODE:
-            return opcode_name(words[0]).removeprefix("Op")
+            return name_of_number(words[0]).removeprefix("Op")
         case forms.EXTENDED_OPCODE:
             known = extended_set(unpack_string(inst.args[0].literals)) or {}
             return known[words[0]][0] if words[0] in known else str(words[0])

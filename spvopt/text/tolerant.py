@@ -7,9 +7,8 @@ from typing import Final
 
 from spvopt.binary.reader import HEADER_WORDS, read_stream, words_of
 from spvopt.ir.core import Instruction
-from spvopt.spec.core_layouts import SIGNATURES
-from spvopt.spec.layout import extended_set, layout_of
-from spvopt.spec.opcodes import GLSL_BASE, Op
+from spvopt.spec.layout import extended_set, is_known, layout_of, opcode_for
+from spvopt.spec.opcodes import Op
 from spvopt.spec.strings import unpack_string
 
 _ONE_WORD_NOP: Final = 1 << 16 | Op.Nop
@@ -40,8 +39,8 @@ class TolerantReading:
                 break
             inst = words[at : at + count]
             known = _is_known(op, inst, imports)
-            if known and layout_of(op).has_result:
-                undefined.difference_update(inst[1 + layout_of(op).has_type :][:1])
+            if known and (layout := layout_of(opcode_for(op))).has_result:
+                undefined.difference_update(inst[1 + layout.has_type :][:1])
             if op == Op.ExtInstImport and count > 2:
                 imports[inst[1]] = unpack_string(inst, 2)
             if allow_unknown and not known:
@@ -69,4 +68,4 @@ def _is_known(op: int, words: tuple[int, ...], imports: dict[int, str]) -> bool:
     if op in (Op.ExtInst, Op.ExtInstWithForwardRefsKHR) and len(words) > 4 and words[3] in imports:
         name = imports[words[3]]
         return name.startswith("NonSemantic.") or words[4] in (extended_set(name) or {})
-    return op < GLSL_BASE and op in SIGNATURES
+    return is_known(op)

@@ -29,7 +29,7 @@ class EntryPoint:
         self.inst = inst
         self.function = function
         self.interface = interface
-        self.stage = stages.STAGE_OF_MODEL[inst.literals[0]]
+        self.stage = stages.STAGE_OF_MODEL.get(inst.literals[0], 0)  # 0 for a newer one
         self.modes: dict[int, Instruction] = {}
         self.variables: list[Instruction] = []  # the globals that its call tree uses
 
@@ -143,12 +143,12 @@ def _check_call_tree(facts: Facts, entry: EntryPoint, reach: _Reach) -> None:
         require(not reach.recursive, entry.inst, "Vulkan does not allow recursion")
     listed = set(entry.interface)
     for variable in entry.variables:
-        if not entry.stage & _STAGES_OF_STORAGE.get(variable.literals[0], stages.ALL):
+        if entry.stage & ~_STAGES_OF_STORAGE.get(variable.literals[0], stages.ALL):
             raise Violation(entry.inst, "this stage lacks the storage class of {}", variable)
         if facts.version >= VERSION_1_4 or _is_input_or_output(variable):
             rule = "the entry point uses {}, but does not list it"
             require(variable in listed, entry.inst, rule, variable)
-    stage = entry.stage | missing_modes(entry.stage, entry.modes)
+    stage = entry.stage and entry.stage | missing_modes(entry.stage, entry.modes)
     if reach.barred & stage:
         raise _barred_instruction(facts, entry, stage)
 

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from spvopt.hints import Final
 from spvopt.ir.core import NOTHING, Block, Function, Instruction
 from spvopt.ir.module import Module
+from spvopt.spec.additions import IN_USE, NO_ADDITIONS
 from spvopt.spec.enums import AddressingModel, Capability, MemoryModel
-from spvopt.spec.requirement_table import RequirementTable
-from spvopt.spec.requirements import ENUMERANT_NEEDS
+from spvopt.spec.needs import with_implied
 from spvopt.spec.strings import unpack_string
 from spvopt.validation.options import ValidatorOptions
 
@@ -62,7 +62,7 @@ class Facts:
         self.options = options
         self.version = module.version
         self.vulkan = options.target_env.is_vulkan
-        self.capabilities = _implied_capabilities(module)
+        self.capabilities = with_implied([inst.literals[-1] for inst in module.capabilities])
         self.extensions = {unpack_string(inst.literals) for inst in module.extensions}
         self.shader = Capability.Shader in self.capabilities
         self.kernel = Capability.Kernel in self.capabilities
@@ -73,6 +73,7 @@ class Facts:
         self.vulkan_memory = models[0][1] == MemoryModel.Vulkan
         self.has_logical_pointers = self.addressing in _LOGICAL
         self.strict = options.strict
+        self.has_newer_grammar = IN_USE.additions is not NO_ADDITIONS
         self.before_legalization = options.before_hlsl_legalization
         self.relaxed_pointers = options.relax_logical_pointer or self.before_legalization
 
@@ -110,15 +111,3 @@ Check = Callable[[Facts, Instruction], None]
 
 def by_opcode(*rows: tuple[Check, list[int]]) -> dict[int, Check]:
     return {op: check for check, opcodes in rows for op in opcodes}
-
-
-def _implied_capabilities(module: Module) -> set[int]:
-    implications: RequirementTable = ENUMERANT_NEEDS["Capability"]
-    found: set[int] = set()
-    pending = [inst.literals[-1] for inst in module.capabilities]
-    while pending:
-        capability = pending.pop()
-        if capability not in found and capability in implications:
-            pending.extend(implications[capability][0])
-        found.add(capability)
-    return found

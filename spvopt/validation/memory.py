@@ -5,6 +5,7 @@ from __future__ import annotations
 from spvopt.analysis.memory import READ_ONLY_STORAGE
 from spvopt.hints import Final
 from spvopt.ir.core import Instruction
+from spvopt.spec.additions import is_stand_in
 from spvopt.spec.enums import AddressingModel, Decoration, MemoryAccess, StorageClass
 from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import Op
@@ -64,7 +65,7 @@ _TAKE_NEVER: Final = (
 
 
 def making_pointers(op: int) -> int:
-    if op in _MAKE_FREELY or op in (Op.Undef, Op.ConstantFunctionPointerINTEL):
+    if op in _MAKE_FREELY or op in (Op.Undef, Op.ConstantFunctionPointerINTEL) or is_stand_in(op):
         return FREELY
     return IF_VARIABLE if op in _MAKE_VARIABLE else NEVER
 
@@ -94,7 +95,7 @@ def _check_accessible(facts: Facts, inst: Instruction, pointer: Instruction) -> 
         allowed = (
             op in _MAKE_FREELY or (op in _MAKE_VARIABLE and varies) or facts.before_legalization
         )
-        require(allowed, inst, "{} is not a logical pointer", pointer)
+        require(allowed or is_stand_in(op), inst, "{} is not a logical pointer", pointer)
 
 
 def _load(facts: Facts, inst: Instruction) -> None:

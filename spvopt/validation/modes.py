@@ -73,7 +73,7 @@ def check_modes(
     for inst in declared:
         mode = inst.literals[0]
         allowed = _STAGES_OF_MODE.get(mode, stages.ALL)
-        if not allowed & stage:
+        if stage & ~allowed:
             raise Violation(inst, f"this mode needs the model {stages.stage_names(allowed)}")
         rule = "a mode goes in OpExecutionModeId if it has id operands, and only then"
         require((inst.op == Op.ExecutionModeId) == (len(inst.args) > 1), inst, rule)

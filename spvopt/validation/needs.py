@@ -9,8 +9,9 @@ from spvopt.spec import layout
 from spvopt.spec.classes import enumerant_name, opcode_name
 from spvopt.spec.enums import BuiltIn, Capability, Decoration, GroupOperation
 from spvopt.spec.environments import version_text
-from spvopt.spec.opcodes import GLSL_BASE, Op
-from spvopt.spec.requirements import ENUMERANT_NEEDS, OPCODE_NEEDS
+from spvopt.spec.needs import enumerant_needs, opcode_needs
+from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import GLSL, has
 from spvopt.validation.facts import Facts, Violation
 
 NO_ENUMERANT: Final = -1
@@ -48,19 +49,17 @@ def require_version(facts: Facts, inst: Instruction, version: int, what: str) ->
 
 def check_opcode(facts: Facts, inst: Instruction) -> None:
     op = inst.op
-    if op not in OPCODE_NEEDS:
+    needs = opcode_needs(op)
+    if needs is None:
         return
-    capabilities, extensions, first, last = OPCODE_NEEDS[op]
-    if (
-        Op.GroupIAddNonUniformAMD <= op <= Op.GroupSMaxNonUniformAMD
-        and "SPV_AMD_shader_ballot" in facts.extensions
-    ):
+    capabilities, extensions, first, last = needs
+    if "SPV_AMD_shader_ballot" in extensions and "SPV_AMD_shader_ballot" in facts.extensions:
         return
     if capabilities and not has_any(facts, capabilities):
         problem = _capabilities_text(capabilities)
     elif op == Op.TerminateInvocation:
         problem = _availability_problem(facts, extensions, first, last)
-    elif op >= GLSL_BASE or (capabilities and not 0 < last < facts.version):
+    elif has(op, GLSL) or (capabilities and not 0 < last < facts.version):
         problem = ""  # a capability has its own version and extensions
     else:
         problem = _availability_problem(facts, extensions, first, last)
@@ -93,19 +92,17 @@ def check_enumerants(facts: Facts, inst: Instruction, position: int) -> None:
             _check_enumerant(facts, inst, operand.kind, field.words[0])
         elif operand.form == layout.MASK:
             count += 1
-            mask = field.words[0]
-            while mask:
-                _check_enumerant(facts, inst, operand.kind, mask & -mask)
-                mask &= mask - 1
+            for bit in layout.bits_of(field.words[0]):
+                _check_enumerant(facts, inst, operand.kind, bit)
     if key and count == 1:
         facts.allowed_enumerants.add(key)
 
 
 def _check_enumerant(facts: Facts, inst: Instruction, kind: str, value: int) -> None:
-    needs = ENUMERANT_NEEDS[kind]
-    if value not in needs or _is_exempt(facts, kind, value):
+    needs = enumerant_needs(kind, value)
+    if needs is None or _is_exempt(facts, kind, value):
         return
-    capabilities, extensions, first, last = needs[value]
+    capabilities, extensions, first, last = needs
     if kind != "Capability" and capabilities and not has_any(facts, capabilities):
         problem = _capabilities_text(capabilities)
     else:

@@ -6,6 +6,7 @@ from spvopt.hints import Final
 from spvopt.ir.core import NOTHING, Block, Function, Instruction
 from spvopt.ir.debug import debug_kind, is_extended, is_non_semantic
 from spvopt.ir.operands import fields_of
+from spvopt.spec.additions import is_stand_in
 from spvopt.spec.classes import is_annotation, is_type
 from spvopt.spec.enums import StorageClass
 from spvopt.spec.opcodes import Op
@@ -58,6 +59,8 @@ def operands_taken(op: int) -> int:
         return _TAKES_BY_OPCODE[op]
     if is_annotation(op):
         return ANYTHING
+    if is_stand_in(op):
+        return ANYTHING & ~LATER
     return TYPES | TYPELESS if is_type(op) else 0
 
 
@@ -81,6 +84,7 @@ def check_operands(facts: Facts, inst: Instruction, takes: int) -> None:
         op = arg.op
         if arg.serial >= inst.serial and not takes & LATER:
             announced = is_type(inst.op) and arg in facts.forward_pointers
+            announced = announced or (is_stand_in(inst.op) and op == Op.Function)
             require(announced, inst, "{} is used before its definition", arg)
         if arg.type is NOTHING or op in (Op.Function, Op.ExtInst, Op.ExtInstWithForwardRefsKHR):
             _check_category(facts, inst, arg, takes)

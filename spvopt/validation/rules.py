@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from spvopt.hints import Final
+from spvopt.spec.additions import is_stand_in
 from spvopt.spec.classes import is_type
 from spvopt.spec.core_layouts import CLASSES
 from spvopt.spec.opcodes import OPCODE_COUNT, Op
@@ -64,5 +65,7 @@ _RULES: Final[list[Rules | None]] = [None] * OPCODE_COUNT
 def rules_of(op: int) -> Rules:
     rules = _RULES[op]
     if rules is None:
-        rules = _RULES[op] = Rules(op)
+        rules = Rules(op)
+        if not is_stand_in(op):  # in the next run it stands for another
+            _RULES[op] = rules
     return rules

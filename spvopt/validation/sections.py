@@ -5,6 +5,7 @@ from __future__ import annotations
 from spvopt.hints import Final
 from spvopt.ir.core import Instruction
 from spvopt.ir.debug import debug_kind, is_extended, is_non_semantic
+from spvopt.spec.additions import is_stand_in
 from spvopt.spec.classes import is_annotation, is_any_constant, is_type, opcode_name
 from spvopt.spec.opcodes import Debug, Op
 from spvopt.validation.facts import Facts, Violation, require
@@ -58,12 +59,14 @@ def section_of(op: int) -> int:
         return FUNCTIONS
     if op in _GRAPH_OPCODES:
         return GRAPHS
-    return GLOBALS_OR_CODE if op in _EITHER else CODE
+    return GLOBALS_OR_CODE if op in _EITHER or is_stand_in(op) else CODE
 
 
 def section_after(inst: Instruction, section: int, current: int) -> int:
     """The section that is current after an instruction outside functions."""
     if section == GLOBALS_OR_CODE:
+        if is_stand_in(inst.op):
+            return current
         floats = inst.op in (Op.Line, Op.NoLine)
         if is_extended(inst):
             require(not _is_local_debug(inst), inst, "this debug instruction must be in a function")

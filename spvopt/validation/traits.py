@@ -42,7 +42,8 @@ HOLDS_BUFFER_POINTER: Final = 1 << 21
 HOLDS_WORKGROUP_POINTER: Final = 1 << 22
 HOLDS_OTHER_POINTER: Final = 1 << 23
 HOLDS_LOGICAL_POINTER: Final = HOLDS_BUFFER_POINTER | HOLDS_WORKGROUP_POINTER | HOLDS_OTHER_POINTER
-HOLDS: Final = (1 << 24) - HOLDS_BOOL
+HOLDS_NEW: Final = 1 << 24  # a type, an encoding or a storage class of a newer grammar
+HOLDS: Final = (1 << 25) - HOLDS_BOOL
 
 UNKNOWN: Final = -1
 _MATRIX_LANES: Final = -2

@@ -5,6 +5,7 @@ from __future__ import annotations
 from spvopt.hints import Final
 from spvopt.ir.core import Instruction
 from spvopt.ir.operands import join_words
+from spvopt.spec.additions import is_new_enumerant, is_stand_in
 from spvopt.spec.classes import is_any_constant
 from spvopt.spec.enums import Capability, Decoration, Dim, StorageClass
 from spvopt.spec.environments import VERSION_1_6
@@ -39,7 +40,7 @@ def check_type(facts: Facts, type: Instruction) -> None:
     type.slot = _traits_of(facts, type)
     if facts.shader and has(type, traits.HOLDS_STORED_ONLY):
         facts.has_stored_only_types = True
-    if type.op not in _REPEATABLE:
+    if type.op not in _REPEATABLE and not is_stand_in(type.op):
         key = (type.op, *type.literals, *[arg.serial for arg in type.args])
         if key in facts.unique_types:
             allowed = "SPV_VALIDATOR_ignore_type_decl_unique" in facts.extensions
@@ -49,6 +50,8 @@ def check_type(facts: Facts, type: Instruction) -> None:
 
 def _traits_of(facts: Facts, type: Instruction) -> int:
     op = type.op
+    if is_stand_in(op):
+        return traits.HOLDS_NEW
     if op in (Op.TypePointer, Op.TypeUntypedPointerKHR):
         return _pointer(facts, type)
     if op == Op.TypeInt:
@@ -114,6 +117,8 @@ def _integer(facts: Facts, type: Instruction) -> int:
 
 def _float(facts: Facts, type: Instruction) -> int:
     bits, encoded = type.literals[0], len(type.literals) > 1
+    if encoded and is_new_enumerant("FPEncoding", type.literals[1]):
+        return traits.HOLDS_NEW
     if bits == 64:
         require_capability(facts, type, Capability.Float64, "a 64-bit float")
     elif bits == 16 and not facts.has(Capability.Float16):
@@ -209,7 +214,7 @@ def _struct(facts: Facts, type: Instruction) -> int:
     for member in members:
         found |= _element(type, member)
         if member.op == Op.TypeStruct:
-            depth = max(depth, facts.struct_depths[member])
+            depth = max(depth, facts.struct_depths.get(member, 0))
             rule = "{} has built-in members, so it cannot be a member itself"
             require(not has(member, traits.BUILT_INS), type, rule, member)
     require_at_most(facts.options.max_struct_depth, depth + 1, type, "levels of structs")
@@ -256,7 +261,11 @@ def _pointer(facts: Facts, type: Instruction) -> int:
         require_type(type, type.args[0])
     if facts.vulkan and type.literals[0] in (StorageClass.CrossWorkgroup, StorageClass.Generic):
         raise Violation(type, "Vulkan does not have this storage class")
-    return traits.POINTER | _pointer_holds(type)
+    is_new = facts.has_newer_grammar and (
+        is_new_enumerant("StorageClass", type.literals[0])
+        or any(arg.serial < type.serial and has(arg, traits.HOLDS_NEW) for arg in type.args)
+    )
+    return traits.POINTER | _pointer_holds(type) | (traits.HOLDS_NEW if is_new else 0)
 
 
 def _check_forward_pointer(facts: Facts, inst: Instruction) -> None:

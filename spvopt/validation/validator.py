@@ -13,6 +13,7 @@ from spvopt.ir.core import NOTHING, Block, Function, Instruction, claim_scratch
 from spvopt.ir.debug import debug_kind, is_extended, is_non_semantic
 from spvopt.ir.module import Module
 from spvopt.ir.stream import Stream
+from spvopt.spec.classes import is_type
 from spvopt.spec.environments import version_text
 from spvopt.spec.opcodes import Op
 from spvopt.validation import memory, sections, traits
@@ -141,6 +142,15 @@ class _Walk:
                 self._enter(inst)
 
     def _apply(self, inst: Instruction, rules: Rules) -> None:
+        try:
+            self._apply_rules(inst, rules)
+        except Violation:
+            if not self.facts.has_newer_grammar or not _involves_new_type(inst):
+                raise
+            if is_type(inst.op):
+                inst.slot = traits.HOLDS_NEW
+
+    def _apply_rules(self, inst: Instruction, rules: Rules) -> None:
         facts = self.facts
         if inst.type.op > Op.TypeForwardPointer and not facts.strict and _is_loosely_typed(inst):
             return
@@ -194,6 +204,14 @@ class _Walk:
                 check_phi(facts, function, block, phi)
         facts.function = facts.block = None
         facts.usage = Usage()
+
+
+def _involves_new_type(inst: Instruction) -> bool:
+    """What an extension allows for its types is in no grammar."""
+    if inst.op in (Op.FunctionCall, Op.Load, Op.Store, Op.ReturnValue):
+        return False
+    types = [each if is_type(each.op) else each.type for each in [inst.type, *inst.args]]
+    return any(traits.has(type, traits.HOLDS_NEW) for type in types)
 
 
 def _is_loosely_typed(inst: Instruction) -> bool:

@@ -4,12 +4,15 @@ import importlib.util
 import json
 import marshal
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support.batches import Faults, add_variant, is_running, lay_out_shaders, tree
 from support.command import COMMAND, run_command, wait_until
+from support.modules import TESTS
 from support.tools import unavailable
 
 import spvopt
@@ -85,6 +88,20 @@ def dask(tmp_path):
         for process in running.processes:
             process.kill()
             process.wait()
+
+
+def test_a_newer_grammar_travels_to_workers_that_lack_the_file(dask):
+    shutil.copy(TESTS / "spec" / "made_up.grammar.json", "new.json")
+    text = (
+        b"OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450 %1 = OpTypeBool "
+    )
+    binary = spvopt.optimize(text + b"%2 = OpTypeWidgetACME %1", ["--grammar=new.json"])
+    Path("in/new.spv").write_bytes(binary)
+    dask.start_worker(SPVOPT_GRAMMAR="missing.json")
+    with dask.batch("--grammar=new.json", "--out-dir=out") as batch:
+        errors = batch.communicate(timeout=120)[1]
+    assert batch.returncode == 0, errors
+    assert tree("out")["new.spv"] == binary
 
 
 def test_a_batch_survives_a_killed_worker_and_refuses_another_version(dask, shaders):

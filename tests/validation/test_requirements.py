@@ -2,12 +2,13 @@
 
 from support.grammar_modules import grammar
 
-from spvopt.spec.requirements import OPCODE_NEEDS
+from spvopt.spec.needs import opcode_needs
 
 
 def test_each_opcode_is_found_with_its_extensions_or_not_at_all():
     for entry in grammar()["instructions"]:
         restricted = "capabilities" in entry or entry["version"] != "1.0" or "lastVersion" in entry
-        assert (entry["opcode"] in OPCODE_NEEDS) == restricted, entry["opname"]
+        needs = opcode_needs(entry["opcode"])
+        assert (needs is not None) == restricted, entry["opname"]
         if restricted:
-            assert list(OPCODE_NEEDS[entry["opcode"]][1]) == entry.get("extensions", [])
+            assert list(needs[1]) == entry.get("extensions", [])

@@ -17,6 +17,7 @@ from spvopt.batch.worker import Outcome
 from spvopt.cli.files import say, write_output
 from spvopt.driver.files import report
 from spvopt.driver.flags import parse_next
+from spvopt.driver.grammar import grammar_flags
 from spvopt.driver.options import FORMAT_SUFFIXES
 from spvopt.driver.request import Request
 from spvopt.errors import UsageError, printable
@@ -91,12 +92,13 @@ def command(
         raise UsageError("-j does not apply to --cluster, whose workers set their own threads")
     items = find_items(request.inputs, out_dir, patterns, FORMAT_SUFFIXES.get(request.format, ""))
     jobs = make_jobs(items, names_matter=request.format == "header")
+    flags = request.flags + grammar_flags(request.grammar)
     if cluster is None:
-        outcomes = run_locally(jobs, request.flags, timeout, count or available_cores())
+        outcomes = run_locally(jobs, flags, timeout, count or available_cores())
     else:
         from spvopt.batch.cluster import run_on_cluster
 
-        outcomes = run_on_cluster(jobs, request.flags, timeout, cluster)
+        outcomes = run_on_cluster(jobs, flags, timeout, cluster)
     with _ending_on_sigterm(), contextlib.closing(outcomes):
         records = _collect(outcomes, len(items))
     place = {item.output: index for index, item in enumerate(items)}

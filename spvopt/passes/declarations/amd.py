@@ -16,8 +16,8 @@ from spvopt.passes.declarations.amd_ballot import GROUP_OPERATIONS, Ballot
 from spvopt.spec.enums import Capability, Scope
 from spvopt.spec.environments import VERSION_1_3
 from spvopt.spec.layout import extended_set
+from spvopt.spec.needs import opcode_needs
 from spvopt.spec.opcodes import Glsl, Op
-from spvopt.spec.requirements import OPCODE_NEEDS
 from spvopt.spec.strings import unpack_string
 
 _EXTENSIONS: Final = (
@@ -77,7 +77,7 @@ def replace_amd_extensions(module: Module, context: Context) -> bool:
 
 def _opcode_needs(module: Module) -> list[tuple[int, ...]]:
     opcodes = dict.fromkeys(inst.op for inst in module.instructions())
-    return [OPCODE_NEEDS[op][0] for op in opcodes if op in OPCODE_NEEDS]
+    return [needs[0] for needs in map(opcode_needs, opcodes) if needs is not None]
 
 
 def _emit(name: str, builder: Builder, type: Instruction, args: list[Instruction]) -> Instruction:

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from spvopt.hints import Final
 from spvopt.ir.core import Instruction
 from spvopt.ir.module import Module
 from spvopt.passes.context import Context
 from spvopt.passes.declarations.needs import UNDERSTOOD, Needs
 from spvopt.spec.enums import Capability
-from spvopt.spec.requirements import ENUMERANT_NEEDS
+from spvopt.spec.needs import enumerant_needs, with_implied
 from spvopt.spec.strings import unpack_string
-
-_CAPABILITIES: Final = ENUMERANT_NEEDS["Capability"]
 
 
 def trim_capabilities(module: Module, context: Context) -> bool:
@@ -29,9 +26,9 @@ def trim_capabilities(module: Module, context: Context) -> bool:
         return False
     needs = Needs(module)
     kept = _kept_capabilities(declared, needs)
-    for capability in _with_implied(kept):
-        if capability in _CAPABILITIES:
-            needs.add_extensions(_CAPABILITIES[capability])
+    for capability in with_implied(kept):
+        if requirement := enumerant_needs("Capability", capability):
+            needs.add_extensions(requirement)
     doomed: list[Instruction] = [i for i in module.capabilities if i.literals[-1] not in kept]
     removable = _understood_extensions() - needs.extensions
     doomed += [inst for inst in module.extensions if unpack_string(inst.literals) in removable]
@@ -46,28 +43,17 @@ def _kept_capabilities(declared: list[int], needs: Needs) -> set[int]:
     kept = {each for each in declared if each in named or each not in UNDERSTOOD}
     # What a removed capability implied may be needed still. Then it stays after all.
     wanted = [*needs.named, *needs.any_one]
-    wanted += [(each,) for each in sorted(_with_implied(set(declared))) if each not in UNDERSTOOD]
+    wanted += [(each,) for each in sorted(with_implied(declared)) if each not in UNDERSTOOD]
     for choices in wanted:
-        if _with_implied(kept).isdisjoint(choices):
-            kept.update([each for each in declared if _with_implied({each}) & set(choices)])
+        if with_implied(kept).isdisjoint(choices):
+            kept.update([each for each in declared if with_implied([each]) & set(choices)])
     return kept
-
-
-def _with_implied(capabilities: set[int]) -> set[int]:
-    found = set(capabilities)
-    pending = list(found)
-    while pending:
-        requirement = _CAPABILITIES.get(pending.pop())
-        if requirement is not None:
-            pending += [implied for implied in requirement[0] if implied not in found]
-            found.update(requirement[0])
-    return found
 
 
 def _understood_extensions() -> set[str]:
     names = {"SPV_KHR_storage_buffer_storage_class"}
     for capability in UNDERSTOOD:
-        if capability in _CAPABILITIES:
-            names.update(_CAPABILITIES[capability][1])
+        if requirement := enumerant_needs("Capability", capability):
+            names.update(requirement[1])
     # It allows more operand types on core instructions, which the grammar does not record.
     return names - {"SPV_AMD_shader_ballot"}

@@ -11,6 +11,7 @@ from spvopt.ir.module import Module
 from spvopt.ir.operands import fields_of
 from spvopt.ir.types import is_pointer, pointee_of, storage_of
 from spvopt.spec import layout
+from spvopt.spec.additions import Requirement
 from spvopt.spec.classes import is_type, opcode_table
 from spvopt.spec.core_layouts import CLASSES
 from spvopt.spec.enums import Capability as C
@@ -23,10 +24,9 @@ from spvopt.spec.enums import (
     Scope,
     StorageClass,
 )
+from spvopt.spec.needs import enumerant_needs, opcode_needs
 from spvopt.spec.opcodes import Op
 from spvopt.spec.properties import span
-from spvopt.spec.requirement_table import Requirement
-from spvopt.spec.requirements import ENUMERANT_NEEDS, OPCODE_NEEDS
 from spvopt.spec.strings import unpack_string
 
 # Every use of these is in the grammar.
@@ -134,6 +134,10 @@ class Needs:
                 self.named[requirement[0]] = None
             self.add_extensions(requirement)
 
+    def _require_any(self, requirement: Requirement | None) -> None:
+        if requirement is not None:
+            self.any_one[requirement[0]] = None
+
     def _instruction(self, inst: Instruction) -> None:
         op = inst.op
         rule = _RULES[op]
@@ -141,7 +145,7 @@ class Needs:
             self._reduction(inst)
             return
         if op not in self._has_enumerants:
-            self._require(OPCODE_NEEDS.get(op))
+            self._require(opcode_needs(op))
             self._has_enumerants[op] = _has_enumerants(op)
         if self._has_enumerants[op] and (op, inst.literals) not in self._seen:
             self._operands(inst)
@@ -161,13 +165,12 @@ class Needs:
         for field in fields_of(inst):
             operand = field.operand
             if operand.form == layout.ENUM:
-                self._require(ENUMERANT_NEEDS[operand.kind].get(field.words[0]))
+                self._require(enumerant_needs(operand.kind, field.words[0]))
             elif operand.form == layout.MASK:
-                for bit, requirement in ENUMERANT_NEEDS[operand.kind].items():
-                    if field.words[0] & bit:
-                        self._require(requirement)
+                for bit in layout.bits_of(field.words[0]):
+                    self._require(enumerant_needs(operand.kind, bit))
             elif operand.form == layout.SPEC_OPCODE:
-                self._require(OPCODE_NEEDS.get(field.words[0]))
+                self._require(opcode_needs(layout.opcode_for(field.words[0])))
             elif operand.kind == "IdScope" and field.arg is not None:
                 has_scope = True
                 self._scope(inst, scalar_value(field.arg))
@@ -176,7 +179,7 @@ class Needs:
 
     def _scope(self, user: Instruction, scope: int) -> None:
         """`scope` is -1 if the module does not fix it."""
-        self._require(ENUMERANT_NEEDS["Scope"].get(scope))
+        self._require(enumerant_needs("Scope", scope))
         if scope in (Scope.Device, -1) and self._module.has_capability(C.VulkanMemoryModel):
             self._name(C.VulkanMemoryModelDeviceScope)
         if scope in (Scope.Subgroup, -1) and user.op != Op.ReadClockKHR:
@@ -184,13 +187,13 @@ class Needs:
 
     def _reduction(self, inst: Instruction) -> None:
         """The grammar offers three capabilities, but the group operation picks one."""
-        self.any_one[OPCODE_NEEDS[inst.op][0]] = None
+        self._require_any(opcode_needs(inst.op))
         self._scope(inst, scalar_value(inst.args[0]))
         if inst.literals[0] <= GroupOperation.ExclusiveScan:
             self._name(C.GroupNonUniformArithmetic)
-            self.any_one[ENUMERANT_NEEDS["GroupOperation"][inst.literals[0]][0]] = None
+            self._require_any(enumerant_needs("GroupOperation", inst.literals[0]))
         else:
-            self._require(ENUMERANT_NEEDS["GroupOperation"].get(inst.literals[0]))
+            self._require(enumerant_needs("GroupOperation", inst.literals[0]))
 
     def _texel(self, inst: Instruction) -> None:
         image = inst.args[0].type

@@ -7,6 +7,7 @@ from spvopt.ir.annotations import decorations_key
 from spvopt.ir.core import Instruction, resolve
 from spvopt.ir.module import Module
 from spvopt.passes.context import Context
+from spvopt.spec import additions
 from spvopt.spec.classes import opcode_table
 from spvopt.spec.core_layouts import CLASSES
 from spvopt.spec.enums import Capability
@@ -16,12 +17,14 @@ _CONSTANT: Final = 1
 _DERIVED: Final = 2  # from specialization constants; it has no SpecId of its own
 _UNDEF: Final = 4
 _UNIQUE_TYPE: Final = 8  # a module may not declare it twice
+_NEW_TYPE: Final = _UNIQUE_TYPE | 16  # it may be one, unless decorations set two apart
 _KINDS: Final = opcode_table(
     (_CONSTANT, [Op.ConstantTrue, Op.ConstantFalse, Op.Constant, Op.ConstantNull]),
     (_CONSTANT, [Op.ConstantComposite, Op.ConstantCompositeReplicateEXT, Op.ConstantSampler]),
     (_DERIVED, [Op.SpecConstantOp, Op.SpecConstantComposite, Op.SpecConstantCompositeReplicateEXT]),
     (_UNDEF, [Op.Undef]),
     (_UNIQUE_TYPE, CLASSES["Type-Declaration"]),
+    (_NEW_TYPE, additions.TYPES),
     (0, [Op.TypeStruct, Op.TypeArray, Op.TypeRuntimeArray, Op.TypeNodePayloadArrayAMDX]),
     (0, [Op.TypePointer, Op.TypeUntypedPointerKHR, Op.TypeForwardPointer]),
     (0, [Op.TypeStructContinuedINTEL]),
