@@ -89,7 +89,9 @@ def goes_wrong(confused: int, binary: bytes) -> bool:
         words[at] += CONFUSIONS[confused] - confused
     if not places:
         return False
-    return compare(right, words.tobytes(), runs=1, step_limit=10_000).status == DIFFERENT
+    return (
+        compare(right, words.tobytes(), runs=1, step_limit=10_000, coverage=0).status == DIFFERENT
+    )
 
 
 def with_one_invocation(binary: bytes) -> array[int]:

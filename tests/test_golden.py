@@ -26,6 +26,7 @@ import spvopt
 from spvopt.driver.flags import parse_flags
 from spvopt.errors import UsageError
 from spvopt.interpret.compare import SAME, compare
+from spvopt.ir.float_policy import FAST
 from spvopt.validation.validator import validate_binary
 
 # Some passes warn of what they do, and the expected output shows that already.
@@ -118,6 +119,7 @@ def verdict_on(case):
         case.output,
         runs=8,
         strict_float="--strict-float" in flags,
+        fast_math=parse_flags(case.words("Flags")).options.float_policy == FAST,
         specialize=not re.search("--freeze-spec-const|--set-spec-const", flags),
     )
 

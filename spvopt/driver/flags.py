@@ -72,12 +72,12 @@ def find_flag(name: str) -> Option | Pass | None:
 def needs_value(flag: Option | Pass) -> bool:
     """Whether the next argument is its value, unless one follows `=`."""
     if isinstance(flag, Option):
-        return bool(flag.form)
+        return bool(flag.form) and not flag.optional
     return flag.argument is not None and flag.argument.default is None
 
 
 def _apply(request: Request, option: Option, value: str | None) -> None:
-    if option.form and not value:
+    if option.form and not value and (value is not None or not option.optional):
         raise UsageError(f"{option.name} needs a value: {option.form}")
     if not option.form and value is not None:
         raise UsageError(f"{option.name} takes no value")

@@ -28,13 +28,20 @@ class Option:
     """`apply` gets the value, and raises ValueError, with the reason, if that is bad."""
 
     def __init__(
-        self, name: str, help: str, apply: Action, form: str = "", aliases: tuple[str, ...] = ()
+        self,
+        name: str,
+        help: str,
+        apply: Action,
+        form: str = "",
+        aliases: tuple[str, ...] = (),
+        optional: bool = False,
     ) -> None:
         self.name = name
         self.help = help
         self.apply = apply
         self.form = form  # of its value, as help shows it; a switch has none
         self.aliases = aliases
+        self.optional = optional  # whether the value may be left out; it then follows only `=`
 
 
 def _switch(name: str, help: str, holder: Callable[[Request], object]) -> Option:
@@ -94,6 +101,24 @@ def _set_report(request: Request, text: str) -> None:
     if text.startswith("-") or text.endswith((".spv", ".spvasm")):
         raise ValueError("name the page to write, such as report.html")
     request.watchers[REPORT_WATCHER] = text
+
+
+def _add_to_verify(request: Request, line: str) -> None:
+    """The watcher's value has a line for each flag."""
+    watcher = "verify:Verify"
+    request.watchers[watcher] = f"{request.watchers.get(watcher, '')}{line}\n"
+
+
+def _set_verify(request: Request, text: str) -> None:
+    if text not in ("", "required"):
+        raise ValueError("the only value is required")
+    _add_to_verify(request, text)
+
+
+def _add_verify_input(request: Request, text: str) -> None:
+    if "=" not in text or "\n" in text:
+        raise ValueError("expected name=value")
+    _add_to_verify(request, text)
 
 
 def _set_target_env(request: Request, text: str) -> None:
@@ -170,10 +195,14 @@ OPTIONS: Final = {
         _watched("--validate-after-all",
                  "Validate the module after each pass, and name the pass that breaks it.",
                  "watchers:ValidateAfterAll"),
-        _watched("--verify",
-                 "Run the input and the output in an interpreter. If they differ, name the pass "
-                 "at fault and write nothing.",
-                 "verify:Verify"),
+        Option("--verify",
+               "Run the input and the output in an interpreter. If they differ, name the pass "
+               "at fault and write nothing. Without a verdict it warns, or fails if required.",
+               _set_verify, "required", optional=True),
+        Option("--verify-input",
+               "Give --verify, which it implies, the value of a specialization constant, a push "
+               "constant or a buffer, such as p.rows=64. May be repeated.",
+               _add_verify_input, "<name=value>"),
         _for_validator("--relax-block-layout",
                        "Allow the vector offsets of VK_KHR_relaxed_block_layout."),
         _for_validator("--uniform-buffer-standard-layout",

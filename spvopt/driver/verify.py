@@ -7,6 +7,8 @@ from typing import Final, NamedTuple
 from spvopt.driver.observer import Watcher
 from spvopt.errors import Error, InternalError
 from spvopt.interpret.compare import DIFFERENT, NO_VERDICT, Verdict, compare, load_program
+from spvopt.interpret.given import Given, parse_given
+from spvopt.ir.float_policy import FAST, STRICT
 from spvopt.ir.module import Module
 
 # Passes whose purpose is to change what a module computes, or where it finds its resources. What
@@ -34,8 +36,17 @@ class _Stage(NamedTuple):
 
 
 class Verify(Watcher):
+    """Its value has a line for each flag: empty, `required`, or an input."""
+
     def start(self) -> None:
         self.stages = [_Stage("", self.original)]
+        lines = self.value.split("\n")
+        self.is_required = "required" in lines
+        # Looked up now, since a pass may strip the names.
+        assignments = [line for line in lines if "=" in line]
+        self.given = (
+            parse_given(load_program(self.original), assignments) if assignments else Given()
+        )
 
     def after(self, name: str, module: Module, changed: bool) -> None:
         if not changed:
@@ -61,20 +72,32 @@ class Verify(Watcher):
         if not later:
             return
 
-        def verdict_on(stage: _Stage, runs: int | None = None, seed: int = 0) -> Verdict:
-            strict, names = self.context.options.strict_float, ("before", "after")
-            return compare(first.binary, stage.binary, runs, seed, strict, specialize, names=names)
+        def verdict_on(stage: _Stage, earlier: Verdict | None = None) -> Verdict:
+            policy = self.context.options.float_policy
+            return compare(
+                first.binary,
+                stage.binary,
+                seed=(earlier.seed or 0) if earlier else 0,
+                strict_float=policy == STRICT,
+                specialize=specialize,
+                names=("before", "after"),
+                fast_math=policy == FAST,
+                given=self.given,
+                witness=earlier.witness if earlier else None,
+            )
 
         verdict = verdict_on(later[-1])
         if verdict.status == DIFFERENT:
             for stage in later:
-                found = verdict if stage is later[-1] else verdict_on(stage, 1, verdict.seed or 0)
+                found = verdict if stage is later[-1] else verdict_on(stage, verdict)
                 if found.status == DIFFERENT:
                     raise InternalError(f"{stage.name} changed the result: {found.message}")
         if verdict.status == NO_VERDICT:
             if _refusal(later[-1]) and not _refusal(first):
                 stage = next(filter(_refusal, later))
                 raise InternalError(f"{stage.name} left an invalid module: {_refusal(stage)}")
+            if self.is_required:
+                raise Error(f"--verify=required has no verdict: {verdict.message}")
             self.context.warn(f"--verify has no verdict: {verdict.message}")
 
 

@@ -5,28 +5,24 @@ from __future__ import annotations
 from typing import Any, Final
 
 from spvopt.evaluate import operations
-from spvopt.evaluate.integers import integer_lane
 from spvopt.evaluate.operations import can_compute, compute, family_of
 from spvopt.evaluate.values import UNDEFINED
 from spvopt.interpret.constants import lacking
+from spvopt.interpret.controls import FloatControls
+from spvopt.interpret.integers import integer_handler
 from spvopt.interpret.layouts import COOPERATIVE_LANES
-from spvopt.interpret.rounding import finite_part, is_exact
+from spvopt.interpret.policies import float_handler
+from spvopt.interpret.reals import operation_of
 from spvopt.interpret.state import Handler, Invocation
 from spvopt.ir.core import Instruction
-from spvopt.ir.types import is_scalar, scalar_of, width_of
-from spvopt.spec.enums import Decoration
+from spvopt.ir.types import is_numeric, scalar_of
 from spvopt.spec.opcodes import Glsl, Op
 
-_FLOAT_FAMILIES: Final = (operations.FLOAT, operations.VECTOR, operations.MATRIX)
-_NEVER_ROUND: Final = (
-    Op.FNegate, Glsl.FAbs, Glsl.FSign, Glsl.Floor, Glsl.Ceil, Glsl.Trunc, Glsl.Round,
-    Glsl.RoundEven, Glsl.Step, Glsl.FMin, Glsl.FMax, Glsl.FClamp, Glsl.NMin, Glsl.NMax, Glsl.NClamp,
-)  # fmt: skip
 # By threes: float, unsigned and signed.
 _TRINARY_PARTS: Final = ((Glsl.FMin, Glsl.FMax), (Glsl.UMin, Glsl.UMax), (Glsl.SMin, Glsl.SMax))
 
 
-def computation(inst: Instruction) -> Handler:
+def computation(inst: Instruction, controls: FloatControls) -> Handler:
     """The handler of an instruction that the evaluator knows."""
     op, type, args, literals = inst.op, inst.type, inst.args, inst.literals
     types = [_as_vector(arg.type) for arg in args]
@@ -35,51 +31,24 @@ def computation(inst: Instruction) -> Handler:
         if op == Op.VectorTimesScalar and type.args[0].op == Op.TypeInt:
             op = Op.IMul
     family = family_of(op)
-    if family != operations.COMPOSITE and not can_compute(op, type, types):
+    if family == operations.COMPOSITE or op == Op.Bitcast:  # any encoding moves alike
+        if op == Op.Bitcast and not (is_numeric(type) and is_numeric(types[0])):
+            raise lacking(op)
+    elif any(scalar_of(each).op == Op.TypeFloat for each in (type, *types)):
+        return float_handler(inst, op, type, types, operation_of(inst, op, type, types, controls))
+    elif not can_compute(op, type, types):
         raise lacking(op)
-    if family == operations.INTEGER and len(args) == 2 and is_scalar(type):
-        first, second = args
-        width = width_of(first.type)
-        return lambda _, values: integer_lane(op, width, values[first], values[second], 0, 0)
-    if op in (Op.FOrdEqual, Op.FUnordEqual, Op.FOrdNotEqual, Op.FUnordNotEqual):
-        return _equality
-    is_float = family in _FLOAT_FAMILIES and scalar_of(type).op == Op.TypeFloat
-    if is_float and op not in _NEVER_ROUND and not inst.has(Decoration.NoContraction):
-        return _inexact(op, type, types)
-    return lambda _, values: compute(op, type, types, [values[arg] for arg in args], literals)
+
+    def general(_: Instruction, values: Invocation) -> Any:
+        return compute(op, type, types, [values[arg] for arg in args], literals)
+
+    return integer_handler(inst, op, general) if family == operations.INTEGER else general
 
 
 def _as_vector(type: Instruction) -> Instruction:
     if type.op != Op.TypeCooperativeMatrixKHR:
         return type
     return Instruction(Op.TypeVector, None, type.args[:1], (COOPERATIVE_LANES,))
-
-
-def _inexact(op: int, type: Instruction, types: list[Instruction]) -> Handler:
-    width = width_of(type)
-
-    def handler(inst: Instruction, values: Invocation) -> Any:
-        execution = values.execution
-        operands = [values[arg] for arg in inst.args]
-        result = compute(op, type, types, operands, ())
-        nudger = execution.nudger
-        if nudger is not None:
-            if not is_exact([result, *operands], width):
-                # Operands too: the operation may have steps inside it, or meet a folded constant.
-                loose = [x if is_exact([x], width) else nudger.nudged(x, width) for x in operands]
-                result = nudger.nudged(compute(op, type, types, loose, ()), width)
-            result = nudger.with_any_zero(result, width)
-        return finite_part(result, width) if execution.conduct.finite_math else result
-
-    return handler
-
-
-def _equality(inst: Instruction, values: Invocation) -> Any:
-    first, second = (values[arg] for arg in inst.args)
-    type, nudger = inst.args[0].type, values.execution.nudger
-    if nudger is not None:
-        first = nudger.attracted(first, second, width_of(type))
-    return compute(inst.op, inst.type, [type, type], [first, second], ())
 
 
 def _select(inst: Instruction, values: Invocation) -> Any:

@@ -2,31 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import itertools
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Final
 
 from spvopt.binary.reader import module_of, read_stream
 from spvopt.errors import Error
-from spvopt.evaluate.values import UNDEFINED
-from spvopt.interpret.difference import (
-    Mismatch,
-    agree,
-    event_mismatch,
-    explains,
-    setup_mismatch,
-    written_places,
-)
-from spvopt.interpret.inputs import SIGNED_FLOATS, Inputs
-from spvopt.interpret.machine import execute
-from spvopt.interpret.program import Entry, Program
-from spvopt.interpret.state import STEP_LIMIT, Conduct, Execution
-from spvopt.interpret.stops import (
-    CannotRunError,
-    StepLimitError,
-    UndefinedBehaviourError,
-    UnsuitableInputsError,
-)
+from spvopt.interpret.code import code_of
+from spvopt.interpret.evidence import Evidence
+from spvopt.interpret.given import Given, as_assignments, parse_given
+from spvopt.interpret.goals import COVERAGE, VARIETY
+from spvopt.interpret.inputs import Inputs
+from spvopt.interpret.program import Program
+from spvopt.interpret.search import Attempt, Search
+from spvopt.interpret.state import STEP_LIMIT
+from spvopt.interpret.stops import CannotRunError, StepLimitError, UnsuitableInputsError
+from spvopt.interpret.trial import DoubtError, Outcome, Referee, Side
 from spvopt.validation.options import ValidatorOptions
 from spvopt.validation.validator import validate
 
@@ -36,13 +28,13 @@ DIFFERENT: Final = 1
 NO_VERDICT: Final = 2
 
 DEFAULT_RUNS: Final = 32
-_TELLING_RUNS: Final = 8
+DEFAULT_COVERAGE: Final = 0.9
 _MOST_RUNS: Final = 256
-_STEP_BUDGET: Final = 1_000_000  # without a number of runs, none starts after this many steps
-_ATTEMPTS_PER_RUN: Final = 4
-_ENDLESS_RUNS: Final = 2  # with no run to show for them, that many are enough
-_FRUITLESS_ATTEMPTS: Final = 128
-_VARIANTS: Final = 8
+_SEARCH_LENGTH: Final = 1000  # a search starts at each multiple of this seed
+_STEP_BUDGET: Final = 1_500_000  # without a number of runs, none starts after this many steps
+_THIN_BUDGET: Final = 8_000_000  # unless the evidence is thin
+_ENDLESS_RUNS: Final = 2  # at the full step limit, with no run to show for them
+_FRUITLESS_ATTEMPTS: Final = 64
 
 
 @dataclass(frozen=True)
@@ -51,7 +43,9 @@ class Verdict:
     message: str
     seed: int | None = None  # of the run that shows the difference
     runs: int = 0  # that were compared
-    reached: float = 0.0  # the share of the first module's blocks
+    reached: float = 0.0  # the share that was exercised of the code that feeds the outputs
+    # The entry point and the inputs that show the difference.
+    witness: tuple[str, Attempt] | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -59,9 +53,11 @@ class _Settings:
     runs: int | None
     seed: int
     strict_float: bool
+    fast_math: bool
     specialize: bool
     step_limit: int
-    names: tuple[str, str]
+    coverage: float
+    given: Given
 
 
 def load_program(binary: bytes) -> Program:
@@ -85,11 +81,19 @@ def compare(
     specialize: bool = True,
     step_limit: int = STEP_LIMIT,
     names: tuple[str, str] = ("A", "B"),
+    *,
+    fast_math: bool = False,
+    given: Given | Sequence[str] = (),
+    coverage: float = DEFAULT_COVERAGE,
+    witness: tuple[str, Attempt] | None = None,
 ) -> Verdict:
     """Whether the binary `b` does what `a` does, wherever `a` is defined.
 
-    A module that is invalid or cannot run gives NO_VERDICT, not an exception. Without `specialize`,
-    specialization constants keep their defaults.
+    A module that is invalid or cannot run gives NO_VERDICT, not an exception. So does agreement
+    on less than `coverage` of the code that feeds the outputs; to reach that, there may be more
+    than `runs` runs. Without `specialize`, specialization constants keep their defaults. `given`
+    has inputs as NAME=VALUE, and a bad one raises UsageError. With the `witness` of an earlier
+    verdict, only its inputs are tried.
     """
     programs = []
     for name, binary in zip(names, (a, b), strict=True):
@@ -97,15 +101,25 @@ def compare(
             programs.append(load_program(binary))
         except Error as error:
             return Verdict(NO_VERDICT, f"{name}: {error}")
-    settings = _Settings(runs, seed, strict_float, specialize, step_limit, names)
     first, second = programs
+    given = given if isinstance(given, Given) else parse_given(first, given)
+    settings = _Settings(
+        runs, seed, strict_float, fast_math, specialize, step_limit, coverage, given
+    )
     counterparts = {entry.label: entry for entry in second.entries}
     verdicts = []
     for entry in first.entries:
+        if witness is not None and witness[0] != entry.label:
+            continue
         if entry.label not in counterparts:
             verdicts.append(Verdict(NO_VERDICT, f"{names[1]} has no {entry.label}"))
             continue
-        verdict = _Comparison(first, entry, second, counterparts[entry.label], settings).verdict()
+        sides = Side(names[0], first, entry), Side(names[1], second, counterparts[entry.label])
+        try:
+            comparison = _Comparison(*sides, settings)
+            verdict = comparison.search() if witness is None else comparison.repeat(witness[1])
+        except CannotRunError as error:
+            verdict = Verdict(NO_VERDICT, str(error))
         if len(first.entries) > 1:
             verdict = replace(verdict, message=f"{entry.label}: {verdict.message}")
         if verdict.status == DIFFERENT:
@@ -122,188 +136,129 @@ def compare(
     )
 
 
-class _Side:
-    """One module's entry point."""
-
-    def __init__(self, name: str, program: Program, entry: Entry, conduct: Conduct) -> None:
-        self.name = name
-        self.program = program
-        self.entry = entry
-        self.conduct = conduct
-        self.steps = 0
-
-    def run(self, inputs: Inputs, conduct: Conduct) -> Execution:
-        try:
-            execution = Execution(self.program, self.entry, inputs, conduct)
-            try:
-                execute(execution)
-            finally:
-                self.steps += execution.steps + len(execution.constants)
-        except CannotRunError as error:
-            raise CannotRunError(f"{self.name}: {error}") from None
-        return execution
-
-    def variant(self, inputs: Inputs, conduct: Conduct) -> Execution | None:
-        try:
-            return self.run(inputs, conduct)
-        except UnsuitableInputsError:
-            return None
-
-    def reached(self) -> float:
-        blocks = [block for block in self.entry.blocks if block.reachable or block.index < 0]
-        return sum(block in self.program.reached for block in blocks) / len(blocks)
-
-
 class _Comparison:
     """Of one entry point."""
 
-    def __init__(
-        self, first: Program, entry: Entry, second: Program, other: Entry, settings: _Settings
-    ) -> None:
-        self.settings = settings
-        self.numbers = first.numbers()
-        self.bounded = entry.measures_buffers or other.measures_buffers
-        self.has_subgroups = entry.has_subgroups or other.has_subgroups
-        conduct = Conduct(settings.step_limit, cooperating=entry.cooperates or other.cooperates)
-        reference = replace(conduct, finite_math=not settings.strict_float)
-        self.first = _Side(settings.names[0], first, entry, reference)
-        # Hoisting a branch out of a loop may make it see a value that the original never tested.
-        self.second = _Side(
-            settings.names[1], second, other, replace(conduct, guesses_branches=True)
+    def __init__(self, first: Side, second: Side, settings: _Settings) -> None:
+        self.first, self.second, self.settings = first, second, settings
+        for side in (first, second):
+            try:
+                code_of(side.entry)
+            except CannotRunError as error:
+                raise CannotRunError(f"{side.name}: {error}") from None
+        self.referee = Referee(
+            first, second, settings.strict_float, settings.fast_math, settings.step_limit
         )
-        self.longest = 0  # the steps of the first module's longest run so far
+        self.numbers = first.program.numbers()
+        self.payloads: set[Hashable] = set()
+        self.evidence = [Evidence(side.entry, self._draw(0)) for side in (first, second)]
+        self.payloads = self.evidence[0].flow.payloads()
+        self.runs = 0
         self.values = 0  # defined ones that were compared
-        self.events = 0
-        self.telling = 0  # runs in which the first module wrote mostly defined values
+        self.obstacle = ""  # what stopped the first run that failed
         self.doubt = ""  # a reason why agreement elsewhere is not enough
 
-    def verdict(self) -> Verdict:
-        try:
-            return self._search()
-        except CannotRunError as error:
-            return Verdict(NO_VERDICT, str(error))
-
-    def _search(self) -> Verdict:
-        settings, name = self.settings, self.first.name
-        wanted = settings.runs or _MOST_RUNS
-        runs = endless = 0
-        obstacle = ""
-        for seed in range(settings.seed, settings.seed + max(wanted * _ATTEMPTS_PER_RUN, 16)):
-            inputs = self._inputs(seed)
-            if endless and not runs and inputs.style > SIGNED_FLOATS:
-                continue
-            try:
-                mismatch = self._compare_on(inputs)
-            except UnsuitableInputsError as error:
-                if runs and settings.runs is None and self._is_enough(runs):
-                    break
-                endless += isinstance(error, StepLimitError)
-                obstacle = obstacle or str(error)
-                if not runs and seed - settings.seed >= _FRUITLESS_ATTEMPTS:
-                    break
-                if endless >= _ENDLESS_RUNS and (self.doubt or not runs):
-                    break
-                continue
-            runs += 1
-            if mismatch is not None:
-                lines = [f"{name}: {mismatch.first}", f"{self.second.name}: {mismatch.second}"]
-                message = "\n  ".join([f"{mismatch.output} differs with seed {seed}", *lines])
-                return Verdict(DIFFERENT, message, seed, runs, self.first.reached())
-            if runs == wanted or (settings.runs is None and self._is_enough(runs)):
-                break
-        if self.doubt or not runs:
-            return Verdict(NO_VERDICT, self.doubt or f"{name} ran on no input: {obstacle}")
-        if obstacle and not (self.values or self.events):
-            return Verdict(NO_VERDICT, f"{name} had no defined effect on any input: {obstacle}")
-        shares = [
-            f"{int(side.reached() * 100)}% of {side.name}" for side in (self.first, self.second)
-        ]
-        message = (
-            f"no difference in {runs} run{'s' * (runs != 1)} and {self.values} defined values; "
-            f"blocks reached: {', '.join(shares)}"
-        )
-        return Verdict(SAME, message, None, runs, self.first.reached())
-
-    def _is_enough(self, runs: int) -> bool:
-        """There are more runs while few say much, or if the module is small and not all reached."""
-        if runs < DEFAULT_RUNS or self.telling < _TELLING_RUNS:
-            return self.first.steps > _STEP_BUDGET
-        return self.first.steps > _STEP_BUDGET // 20 or self.first.reached() == 1.0
-
-    def _inputs(self, seed: int) -> Inputs:
-        inputs = Inputs(seed, *self.numbers, self.settings.strict_float)
-        inputs.bounded = self.bounded
+    def _draw(self, seed: int) -> Inputs:
+        inputs = Inputs(seed, *self.numbers, self.referee.is_strict)
+        inputs.bounded = self.first.entry.measures_buffers or self.second.entry.measures_buffers
+        inputs.payloads = self.payloads
         if not self.settings.specialize:
             inputs.spec_constants = {}
+        self.settings.given.apply(inputs)
         return inputs
 
-    def _compare_on(self, inputs: Inputs) -> Mismatch | None:
-        limit = self.settings.step_limit
-        if self.longest:  # an input that makes a loop run on is not worth the whole limit
-            limit = min(limit, 20 * self.longest + 20_000)
-        first = self.first.run(inputs, replace(self.first.conduct, step_limit=limit))
-        self.longest = max(self.longest, first.steps)
-        limit = 20 * first.steps + self.settings.step_limit // 10
+    def repeat(self, attempt: Attempt) -> Verdict:
         try:
-            second = self.second.run(inputs, replace(self.second.conduct, step_limit=limit))
+            outcome = self.referee.judge(attempt.inputs, self.settings.step_limit, attempt.is_whole)
         except UnsuitableInputsError as error:
-            self._check_stable(first, None)
-            if isinstance(error, UndefinedBehaviourError):
-                return Mismatch("the behaviour", "defined", f"undefined, since {error}")
-            self.doubt = f"{self.second.name} fails with seed {inputs.seed}: {error}"
-            raise
-        mismatch = setup_mismatch(first, second)
-        if mismatch is None and (mismatch := event_mismatch(first, second)):
-            self._check_stable(first, second)
-        return mismatch or self._value_mismatch(first, second)
+            return Verdict(NO_VERDICT, str(error))
+        if outcome.mismatch is None:
+            return Verdict(SAME, "no difference in 1 run", runs=1)
+        return self._difference(outcome, attempt, self.settings.seed)
 
-    def _variants(
-        self, first: Execution, second: Execution | None
-    ) -> Iterator[tuple[Execution, Execution | None]]:
-        """Each run beside the same with other roundings, or with invocations in another order.
+    def search(self) -> Verdict:
+        """The runs ahead of the first seed only steer, so that any seed can be repeated alone."""
+        settings = self.settings
+        start = settings.seed - settings.seed % _SEARCH_LENGTH
+        search = Search(self._draw, self.evidence, start, settings.step_limit)
+        endless, progress, last_news = 0, 0, settings.seed
+        for seed in itertools.count(start):
+            attempt, counts = search.next(), seed >= settings.seed
+            try:
+                outcome = self.referee.judge(attempt.inputs, search.limit, attempt.is_whole)
+            except UnsuitableInputsError as error:
+                self.obstacle = self.obstacle or str(error)
+                if isinstance(error, DoubtError) and counts:
+                    self.doubt = f"with seed {seed}, {error}"
+                endless += isinstance(error, StepLimitError) and search.limit == settings.step_limit
+                search.note_failure(attempt, self.first.last, error)
+            else:
+                self.runs += counts
+                if outcome.mismatch is None:
+                    self.values += outcome.values * counts
+                    search.note_agreement(outcome.runs)
+                elif counts:
+                    return self._difference(outcome, attempt, seed)
+            if (
+                news := sum(len(each.exercised) + len(each.reached) for each in self.evidence)
+            ) > progress:
+                progress, last_news = news, max(seed, last_news)
+            is_stuck = seed - last_news >= _FRUITLESS_ATTEMPTS and not search.has_goals(COVERAGE)
+            is_endless = endless >= _ENDLESS_RUNS and not self.runs and settings.step_limit > 1e5
+            if counts and (is_endless or self._is_done(search, seed - settings.seed, is_stuck)):
+                break
+        return self._conclusion()
 
-        The order matters only with subgroup operations, at which invocations wait for each other:
-        removing an unused one changes who comes first.
-        """
-        strict = self.settings.strict_float
-        pending = [(self.first, first), *([(self.second, second)] if second else [])]
-        for number in range(int(self.has_subgroups) if strict else _VARIANTS):
-            nudges, backwards = None if strict else number, self.has_subgroups and number == 0
-            for side, run in pending.copy():
-                limit = 2 * run.steps + 1000
-                conduct = replace(run.conduct, step_limit=limit, nudges=nudges, backwards=backwards)
-                variant = side.variant(run.inputs, conduct)
-                yield run, variant
-                if variant and variant.nudger and not variant.nudger.has_changed:
-                    pending.remove((side, run))
+    def _share(self) -> float:
+        return min(evidence.share() for evidence in self.evidence)
 
-    def _check_stable(self, first: Execution, second: Execution | None) -> None:
-        for run, variant in self._variants(first, second):
-            if variant is None or variant.events != run.events:
-                raise UnsuitableInputsError("its path depends on rounding")
+    def _is_thin(self) -> bool:
+        least = self.settings.coverage
+        return self._share() < least or (least > 0 and bool(self.evidence[0].untested_output()))
 
-    def _value_mismatch(self, first: Execution, second: Execution) -> Mismatch | None:
-        suspects = []
-        defined = undefined = 0
-        for place in written_places(first, second):
-            one, other = place.bits_in(first), place.bits_in(second)
-            defined += one != UNDEFINED
-            undefined += one == UNDEFINED
-            if not agree(place.scalar, one, other, self.settings.strict_float):
-                suspects.append((place, one, other))
-        self.values += defined
-        self.events += sum(map(len, first.events.values()))
-        self.telling += defined > undefined
-        variants = self._variants(first, second)
-        while suspects:
-            run, variant = next(variants, (None, None))
-            if run is None:
-                return suspects[0][0].mismatch(first, second)
-            if variant is None:
-                raise UnsuitableInputsError("its path depends on rounding")
-            suspects = [
-                (place, one, other)
-                for place, one, other in suspects
-                if not explains(place, one, other, place.bits_in(run), place.bits_in(variant))
-            ]
-        return None
+    def _is_done(self, search: Search, attempts: int, is_stuck: bool) -> bool:
+        wanted = self.settings.runs
+        # Weighing the evidence of a run takes about as long as one pass through the code.
+        upkeep = self.runs * sum(len(evidence.flow.sources) for evidence in self.evidence)
+        steps = self.first.steps + self.second.steps + upkeep
+        is_spent = steps > max(_THIN_BUDGET, 4 * self.settings.step_limit)
+        if attempts >= max(_SEARCH_LENGTH, 4 * (wanted or 0)):
+            return True
+        if self.runs < (wanted or DEFAULT_RUNS) and (wanted or steps < _STEP_BUDGET):
+            return (is_stuck or is_spent) and self.runs <= attempts // 16
+        if not wanted and steps < _STEP_BUDGET and self.runs < _MOST_RUNS:
+            if search.has_goals(VARIETY):
+                return False
+        return is_stuck or is_spent or bool(self.runs and not self.doubt and not self._is_thin())
+
+    def _difference(self, outcome: Outcome, attempt: Attempt, seed: int) -> Verdict:
+        assert outcome.mismatch is not None
+        output, *values = outcome.mismatch
+        lines = [f"{output} differs with seed {seed}"]
+        lines += [
+            f"{side.name}: {x}" for side, x in zip((self.first, self.second), values, strict=True)
+        ]
+        if outcome.runs and (assignments := as_assignments(outcome.runs[0])):
+            lines.append(f"inputs: {' '.join(assignments)}")
+        witness = self.first.entry.label, attempt
+        return Verdict(DIFFERENT, "\n  ".join(lines), seed, self.runs, self._share(), witness)
+
+    def _conclusion(self) -> Verdict:
+        if self.doubt or not self.runs:
+            return Verdict(
+                NO_VERDICT, self.doubt or f"{self.first.name} ran on no input: {self.obstacle}"
+            )
+        pairs = list(zip((self.first, self.second), self.evidence, strict=True))
+        shares = ", ".join(f"{int(each.share() * 100)}% of {side.name}" for side, each in pairs)
+        summary = f"{self.runs} run{'s' * (self.runs != 1)} and {self.values} defined values"
+        side, weakest = min(pairs, key=lambda pair: pair[1].share())
+        gaps = [f"{side.name}: {line}" for line in weakest.account()]
+        if not self._is_thin():
+            status, lead = SAME, f"no difference in {summary}; exercised: {shares}"
+        else:
+            status = NO_VERDICT
+            lead = f"{summary} exercised too little of the code that feeds the outputs: {shares}"
+            if self._share() >= self.settings.coverage:
+                lead = f"{summary} showed nothing defined of {self.evidence[0].untested_output()}"
+            gaps += [f"some runs stopped: {self.obstacle}"] if self.obstacle else []
+        return Verdict(status, "\n  ".join([lead, *gaps]), None, self.runs, self._share())

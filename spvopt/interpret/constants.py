@@ -80,7 +80,10 @@ class Constants(dict[Instruction, Any]):
         if spec_id is None:
             return default
         is_size = inst in self._program.sizes and inst.type.op == Op.TypeInt
-        return self._inputs.spec_constant(spec_id, scalar_layout(inst.type), default, is_size)
+        usual = self._program.usual_values.get(spec_id, default)
+        return self._inputs.spec_constant(
+            spec_id, scalar_layout(inst.type), default, usual, is_size
+        )
 
 
 def lacking(op: int) -> CannotRunError:

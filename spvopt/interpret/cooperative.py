@@ -8,24 +8,32 @@ from __future__ import annotations
 
 from typing import Any, Final
 
-from spvopt.evaluate.operations import compute
+from spvopt.evaluate.integers import saturated
 from spvopt.evaluate.values import UNDEFINED
+from spvopt.interpret.constants import lacking
+from spvopt.interpret.formats import format_of
 from spvopt.interpret.layouts import COOPERATIVE_LANES
 from spvopt.interpret.memory import Buffer, Pointer
-from spvopt.interpret.oracle import digest_of
+from spvopt.interpret.reals import conversion, sum_of_products
 from spvopt.interpret.state import Handler, Invocation
+from spvopt.ir.constants import signed
 from spvopt.ir.core import Instruction
+from spvopt.spec.enums import CooperativeMatrixOperands
 from spvopt.spec.opcodes import Op
+
+
+def component_at(pointer: Pointer, type: Instruction, values: Invocation) -> Pointer:
+    """The same address, as one component of this type of matrix."""
+    layouts = values.execution.layouts
+    layout = layouts.explicit if isinstance(pointer.region, Buffer) else layouts.dense
+    return pointer._replace(layout=layout(type.args[0]))
 
 
 def _corner(
     type: Instruction, pointer: Pointer, operands: list[Instruction], values: Invocation
 ) -> list[Pointer]:
     """`operands` are the order, by rows or by columns, and the stride if there is one."""
-    layouts = values.execution.layouts
-    component = (layouts.explicit if isinstance(pointer.region, Buffer) else layouts.dense)(
-        type.args[0]
-    )
+    component = component_at(pointer, type, values).layout
     by_columns, stride = [*(values[operand] for operand in operands), 0][:2]
     if stride == UNDEFINED:
         return [values.execution.nowhere("with an undefined stride", component)] * COOPERATIVE_LANES
@@ -50,14 +58,47 @@ def _store(inst: Instruction, values: Invocation) -> None:
         values.store(each, bits)
 
 
+def _numbers(matrix: Instruction, is_signed: int, values: Invocation) -> list[Any]:
+    """None where a component is undefined."""
+    type = matrix.type.args[0]
+
+    def number(bits: int) -> float:
+        if type.op == Op.TypeFloat:
+            return format_of(type).decode(bits)
+        return signed(bits, type.literals[0]) if is_signed else bits
+
+    return [None if bits == UNDEFINED else number(bits) for bits in values[matrix]]
+
+
 def _multiply_add(inst: Instruction, values: Invocation) -> Any:
-    digest = digest_of(inst.op, values).with_tag(sum(inst.literals))
-    for factor in inst.args[:2]:
-        digest = digest.with_value(factor.type.args[0], values[factor])
-    component = inst.type.args[0]
-    add = Op.FAdd if component.op == Op.TypeFloat else Op.IAdd
-    operands = [digest.answer(inst.type, values), values[inst.args[2]]]
-    return compute(add, component, [component, component], operands, ())
+    flags, kinds, type = sum(inst.literals), CooperativeMatrixOperands, inst.type.args[0]
+    a = _numbers(inst.args[0], flags & kinds.MatrixASignedComponentsKHR, values)
+    b = _numbers(inst.args[1], flags & kinds.MatrixBSignedComponentsKHR, values)
+    c = _numbers(inst.args[2], flags & kinds.MatrixCSignedComponentsKHR, values)
+    results = []
+    for lane, start in enumerate(c):
+        row, column = a[lane & 2 :][:2], b[lane & 1 :: 2]
+        if None in (*row, *column, start):
+            results.append(UNDEFINED)
+        elif type.op == Op.TypeFloat:
+            results.append(sum_of_products(row, column, start, format_of(type)))
+        else:
+            total, width = int(start + row[0] * column[0] + row[1] * column[1]), type.literals[0]
+            if flags & kinds.SaturatingAccumulationKHR:
+                total = saturated(total, width, bool(flags & kinds.MatrixResultSignedComponentsKHR))
+            results.append(total & ((1 << width) - 1))
+    return tuple(results)
+
+
+def converted(inst: Instruction, values: Invocation) -> Any:
+    """The first operand, with the components of the result's type."""
+    matrix, type = inst.args[0], inst.type.args[0]
+    source = matrix.type.args[0]
+    if source is type:
+        return values[matrix]
+    if not source.op == type.op == Op.TypeFloat:
+        raise lacking(inst.op)
+    return tuple(map(conversion(Op.FConvert, type, source), values[matrix]))
 
 
 HANDLERS: Final[dict[int, Handler]] = {

@@ -7,19 +7,16 @@ from collections.abc import Hashable, Iterator
 from itertools import zip_longest
 from typing import Final, NamedTuple
 
-from spvopt.evaluate.floats import to_float
 from spvopt.evaluate.values import UNDEFINED
-from spvopt.interpret.layouts import FLOAT, Scalar
-from spvopt.interpret.memory import Visible
-from spvopt.interpret.rounding import distance, tolerance
-from spvopt.interpret.state import Execution
+from spvopt.interpret.interface import Interface
+from spvopt.interpret.layouts import Scalar
+from spvopt.interpret.memory import Buffer, Visible
+from spvopt.interpret.state import OUT_OF_BOUNDS, Execution
 from spvopt.spec.classes import enumerant_name
 from spvopt.spec.enums import ExecutionMode
 
 # Compared as the size of the workgroup, or of no consequence to results.
 _UNCOMPARED_MODES: Final = (ExecutionMode.LocalSize, ExecutionMode.LocalSizeHint)
-# How far beyond the spread that nudging shows an error may still be rounding's.
-_SPREAD_MARGIN: Final = 8.0
 
 
 class Mismatch(NamedTuple):
@@ -45,8 +42,10 @@ class Place(NamedTuple):
         return bits if bits < 0 else bits & ((1 << self.scalar.width) - 1)
 
     def mismatch(self, first: Execution, second: Execution) -> Mismatch:
-        values = (self.scalar.show(self.bits_in(run)) for run in (first, second))
-        return Mismatch(self.region.describe(self.address), *values)
+        one, other = (self.scalar.show(self.bits_in(run)) for run in (first, second))
+        if second.broken_quad and self.bits_in(second) == UNDEFINED:
+            other += f", perhaps since {second.broken_quad}"
+        return Mismatch(self.region.describe(self.address), one, other)
 
 
 def written_places(first: Execution, second: Execution) -> Iterator[Place]:
@@ -68,7 +67,22 @@ def setup_mismatch(first: Execution, second: Execution) -> Mismatch | None:
         settings = [each.get(kind, "absent") for each in modes]
         if settings[0] != settings[1]:
             return Mismatch(f"execution mode {enumerant_name('ExecutionMode', kind)}", *settings)
+    passed = [_passed_through(run) for run in (first, second)]
+    for address, name in sorted((passed[0] | passed[1]).items()):
+        if (address in passed[0]) != (address in passed[1]):
+            return Mismatch(
+                name, *("passed through" if address in each else "absent" for each in passed)
+            )
     return None
+
+
+def _passed_through(run: Execution) -> dict[int, str]:
+    """The inputs that are outputs without any store, by address."""
+    region, found = Interface("", "output"), {}
+    for variable in run.entry.passed_through:
+        start, layout = run.place(variable)
+        found.update({address: region.place(address) for address, _ in layout.places(start)})
+    return found
 
 
 def _modes(run: Execution) -> dict[int, str]:
@@ -91,23 +105,51 @@ def event_mismatch(first: Execution, second: Execution) -> Mismatch | None:
     return None
 
 
+def access_mismatch(first: Execution, second: Execution) -> Mismatch | None:
+    """What the second does that may fault or misbehave on a device, and the first does not."""
+    for one, other in zip(first.invocations, second.invocations, strict=True):
+        remaining = iter([access[:3] for access in other.volatile])
+        for number, (verb, key, address, name) in enumerate(one.volatile, 1):
+            if (verb, key, address) not in remaining:
+                access = one.own(f"volatile access {number}")
+                return Mismatch(access, f"{verb} {name}", "does not, or not in this order")
+    if OUT_OF_BOUNDS in first.hazards:  # the second may settle an undefined index as it likes
+        return None
+    for kind, hazard in second.hazards.items():
+        if kind not in first.hazards:
+            return Mismatch("the behaviour", "does not", hazard)
+    for (key, element), end in second.extents.items():
+        if end > first.extents.get((key, element), -1):
+            region = second.visible[key]
+            assert isinstance(region, Buffer)
+            last = region.place(max(end - 1, element * region.SPACING))
+            reach = "stops short of it" if (key, element) in first.extents else "does not use it"
+            return Mismatch("the use of a buffer", reach, f"touches {last}")
+    return None
+
+
+def path_of(run: Execution) -> object:
+    """All that `event_mismatch` and `access_mismatch` look at."""
+    return run.events, run.hazards.keys(), run.extents, [each.volatile for each in run.invocations]
+
+
 def agree(scalar: Scalar, first: int, second: int, strict_float: bool) -> bool:
     if first in (second, UNDEFINED):
         return True
-    if second == UNDEFINED or scalar.kind != FLOAT:
+    format = scalar.format
+    if second == UNDEFINED or format is None:
         return False
     if strict_float:  # no operation promises which NaN it makes
-        return all(math.isnan(to_float(bits, scalar.width)) for bits in (first, second))
-    return distance(first, second, scalar.width) <= tolerance(first, scalar.width)
+        return all(math.isnan(format.decode(bits)) for bits in (first, second))
+    return format.distance(first, second) <= format.tolerance(first)
 
 
-def explains(place: Place, first: int, second: int, usual: int, varied: int) -> bool:
-    """Whether a value that moved from `usual` to `varied` accounts for `first` against `second`."""
-    if usual == varied:
+def explains(scalar: Scalar, first: int, second: int, varied: int, margin: float) -> bool:
+    """Whether a value that can move from `first` to `varied` may as well be `second`."""
+    if first == varied:
         return False
-    if place.scalar.kind != FLOAT or UNDEFINED in (usual, varied):
+    if scalar.format is None or varied == UNDEFINED:
         return True
     if second == UNDEFINED:
         return False
-    width = place.scalar.width
-    return distance(first, second, width) <= _SPREAD_MARGIN * distance(usual, varied, width)
+    return scalar.format.distance(first, second) <= margin * scalar.format.distance(first, varied)

@@ -1,4 +1,4 @@
-"""Images and derivatives.
+"""Images and interpolation.
 
 A handle is a number; a sampled image has its sampler's above its image's. Storage images are
 memory. All else is a function of its operands.
@@ -12,14 +12,14 @@ from typing import Any, Final
 from spvopt.evaluate.floats import from_float, to_float
 from spvopt.evaluate.values import UNDEFINED, scalars_of, vector_of
 from spvopt.interpret.layouts import Layout
+from spvopt.interpret.meetings import NEED_A_QUAD
 from spvopt.interpret.memory import Pointer, Visible
 from spvopt.interpret.oracle import Digest, digest_of
-from spvopt.interpret.pointers import operand_with_layout
-from spvopt.interpret.state import Handler, Invocation
+from spvopt.interpret.pointers import note_volatile, operand_with_layout
+from spvopt.interpret.state import OUT_OF_BOUNDS, Handler, Invocation
 from spvopt.ir.constants import signed
 from spvopt.ir.core import Instruction
-from spvopt.ir.types import lanes_of, width_of
-from spvopt.spec.classes import is_constant
+from spvopt.ir.types import width_of
 from spvopt.spec.enums import Dim, ImageOperands
 from spvopt.spec.opcodes import Glsl, Op
 from spvopt.spec.properties import span
@@ -92,6 +92,22 @@ def _handle(operand: Instruction, values: Invocation) -> int:
     return handle
 
 
+def descriptors_of(handle: int) -> list[int]:
+    """The image, and the sampler if it has one."""
+    sampler, image = divmod(handle, 1 << _HANDLE_BITS)
+    return [image, sampler] if sampler else [image]
+
+
+def _touch(handle: int, values: Invocation) -> None:
+    hazards, known = values.execution.hazards, values.execution.inputs.handles
+    if handle == UNDEFINED:
+        hazards.setdefault(OUT_OF_BOUNDS, "uses an undefined image")
+        return
+    for each in descriptors_of(handle):
+        if each in known and each not in hazards:
+            hazards[each] = f"uses {known[each].name}"
+
+
 def _sampled_image(inst: Instruction, values: Invocation) -> Any:
     image, sampler = (values[arg] for arg in inst.args)
     return UNDEFINED if UNDEFINED in (image, sampler) else image | sampler << _HANDLE_BITS
@@ -105,6 +121,9 @@ def _image(inst: Instruction, values: Invocation) -> Any:
 def _lookup(inst: Instruction, values: Invocation) -> Any:
     (image, coordinate, *others), optional = _split_operands(inst)
     handle = _handle(image, values)
+    _touch(handle, values)
+    if inst.op in NEED_A_QUAD and not values.has_quad:
+        return values.blank(inst.type)
     digest = digest_of(inst.op, values).with_tag(handle).with_tag(handle >> _HANDLE_BITS)
     digest = digest.with_value(coordinate.type, tuple(_coordinates(inst, values)))
     digest = digest.with_operands(others, values)
@@ -119,6 +138,7 @@ def _query(inst: Instruction, values: Invocation) -> Any:
 
 
 def _size(inst: Instruction, values: Invocation) -> Any:
+    _touch(values[inst.args[0]], values)
     lanes = scalars_of(_query(inst, values))
     step = 2 if inst.op in (Op.ImageQuerySize, Op.ImageQuerySizeLod) else 1
     return vector_of([lane if lane == UNDEFINED else step**2 << step * lane for lane in lanes])
@@ -130,11 +150,13 @@ def _texel(
     """`extra` is the sample and the level."""
     execution, width = values.execution, width_of(inst.args[1].type)
     coordinates = _coordinates(inst, values)
+    _touch(handle, values)
     if UNDEFINED in (handle, *coordinates, *extra):
         return execution.nowhere("an undefined texel", layout)
     axes = [signed(bits, width) % (1 << _AXIS_BITS) for bits in [*coordinates, 0, 0][:3]] + extra
     address = sum(bits << _AXIS_BITS * axis for axis, bits in enumerate(axes)) * _CHANNELS
-    name = execution.inputs.names.get(handle, "an image")
+    known = execution.inputs.handles
+    name = known[handle].name if handle in known else "an image"
     region = execution.region(_Texels, ("image", handle), name)
     return Pointer(region, address, layout)
 
@@ -156,6 +178,16 @@ def _write(inst: Instruction, values: Invocation) -> None:
     values.store(_stored_texel(inst, inst.args[2].type, values), values[inst.args[2]])
 
 
+def volatile(handler: Handler) -> Handler:
+    def noting(inst: Instruction, values: Invocation) -> Any:
+        writes = inst.op == Op.ImageWrite
+        texel = _stored_texel(inst, inst.args[2].type if writes else inst.type, values)
+        note_volatile(texel, "writes" if writes else "reads", values)
+        return handler(inst, values)
+
+    return noting
+
+
 def _texel_pointer(inst: Instruction, values: Invocation) -> Any:
     layout = values.execution.layouts.dense(inst.type.args[0])
     handle = values.pointer(inst.args[0]).load()
@@ -168,21 +200,6 @@ def _slope(digest: Digest, bits: int, type: Instruction) -> float:
 
 def _floats(numbers: list[float], width: int) -> Any:
     return vector_of([UNDEFINED if math.isnan(x) else from_float(x, width) for x in numbers])
-
-
-def _derivative(inst: Instruction, values: Invocation) -> Any:
-    """Lane by lane, so that it commutes with taking a vector apart."""
-    if is_constant(inst.args[0].op):
-        return vector_of([0] * lanes_of(inst.type))
-    is_width = inst.op in (Op.Fwidth, Op.FwidthFine, Op.FwidthCoarse)
-    digests = [
-        digest_of(op, values) for op in ((inst.op - 2, inst.op - 1), (inst.op,))[not is_width]
-    ]
-    lanes = []
-    for bits in scalars_of(values[inst.args[0]]):
-        slopes = [_slope(digest, bits, inst.type) for digest in digests]
-        lanes.append(sum(map(abs, slopes)) if is_width else slopes[0])
-    return _floats(lanes, width_of(inst.type))
 
 
 def _interpolate(inst: Instruction, values: Invocation) -> Any:
@@ -210,6 +227,5 @@ HANDLERS: Final[dict[int, Handler]] = {
     **dict.fromkeys((Op.ImageQuerySize, Op.ImageQuerySizeLod), _size),
     **dict.fromkeys((Op.ImageQueryLevels, Op.ImageQuerySamples), _size),
     **dict.fromkeys((Op.ImageSparseTexelsResident, Op.ReadClockKHR), _query),
-    **dict.fromkeys(span(Op.DPdx, Op.FwidthCoarse), _derivative),
     **dict.fromkeys(span(Glsl.InterpolateAtCentroid, Glsl.InterpolateAtOffset), _interpolate),
 }

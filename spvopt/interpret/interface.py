@@ -5,8 +5,9 @@ An address is the sum of a vertex, a built-in or a location or a name, and a com
 
 from __future__ import annotations
 
+import math
 import zlib
-from typing import Final
+from typing import Any, Final
 
 from spvopt.interpret.layouts import MAX_SCALARS, Layout, Layouts, Record, Row, Scalar
 from spvopt.interpret.memory import Visible
@@ -47,6 +48,25 @@ class Interface(Visible):
             location, component = divmod(address % _PATCH, _COMPONENTS)
             parts += [f"location {location}", f"component {component}"]
         return ", ".join(parts)
+
+
+class Neighbour(Interface):
+    """The inputs of a fragment next to the first: its integers, and floats close to its floats."""
+
+    lane = 0
+
+    def get(self, address: int, scalar: Scalar) -> Any:
+        bits, format = super().get(address, scalar), scalar.format
+        if format is None or address in self.cells:
+            return bits
+        slope = math.sin((address % 1009 + 1) * self.lane * self.lane)
+        return format.encode(format.decode(bits) * (1.0 + slope / 64))
+
+
+def built_in_at(address: int) -> tuple[int, int]:
+    """The built-in and the scalar in it; a negative built-in for any other address."""
+    built_in, scalar = divmod(address, _BUILT_IN)
+    return built_in - 1 if address < _VERTEX else -1, scalar
 
 
 def built_in_address(built_in: int) -> int:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Final
 
-from spvopt.evaluate.floats import to_float
+from spvopt.interpret.formats import format_of
 from spvopt.interpret.stops import CannotRunError, UnsuitableInputsError
 from spvopt.ir.annotations import decoration_value, find_decoration, name_of
 from spvopt.ir.constants import signed
@@ -34,11 +34,13 @@ _ROW_TYPES: Final = (
 )  # fmt: skip
 _OPAQUE_TYPES: Final = (
     Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage, Op.TypeAccelerationStructureKHR,
-    Op.TypeRayQueryKHR, Op.TypeHitObjectNV, Op.TypeHitObjectEXT,
+    Op.TypeRayQueryKHR, Op.TypeHitObjectNV, Op.TypeHitObjectEXT, Op.TypeTensorLayoutNV,
+    Op.TypeTensorViewNV,
 )  # fmt: skip
 
 
 class Layout:
+    depth = 0  # of nesting
     size = 1  # the addresses that it takes up
     scalars = 1
     first = 0  # the offset of its first scalar
@@ -65,6 +67,12 @@ class Layout:
         for (offset, part), member in zip(self.parts(), value, strict=True):
             part.spread(put, address + offset, member)
 
+    def places(self, address: int = 0) -> list[tuple[int, Scalar]]:
+        """The address of each scalar, in order."""
+        found: list[tuple[int, Scalar]] = []
+        self.build(lambda at, scalar: found.append((at, scalar)), address)
+        return found
+
     def filled(self, scalar: int) -> Any:
         return self.build(lambda _address, _scalar: scalar)
 
@@ -79,6 +87,8 @@ class Scalar(Layout):
         self.kind = kind
         self.width = width
         self.size = size
+        self.is_integer = kind in (SIGNED, UNSIGNED)
+        self.format = format_of(type) if kind == FLOAT else None
 
     def build(self, scalar_at: Callable[[int, Scalar], Any], address: int = 0) -> Any:
         return scalar_at(address, self)
@@ -91,9 +101,9 @@ class Scalar(Layout):
             return "undefined"
         if self.kind == BOOL:
             return "true" if bits else "false"
-        if self.kind == FLOAT:
-            return f"{to_float(bits, self.width):.9g} (0x{bits:0{self.width // 4}x})"
-        if self.kind in (SIGNED, UNSIGNED):
+        if self.format is not None:
+            return f"{self.format.decode(bits):.9g} (0x{bits:0{self.width // 4}x})"
+        if self.is_integer:
             return str(signed(bits, self.width) if self.kind == SIGNED else bits)
         return hex(bits)
 
@@ -106,6 +116,7 @@ class Row(Layout):
         self.element = element
         self.count = count
         self.stride = stride
+        self.depth = element.depth + 1
         self.first = element.first
         self.last = math.inf if count == UNSIZED else (count - 1) * stride + element.last
         self.size = max(count, 0) * stride
@@ -113,6 +124,12 @@ class Row(Layout):
 
     def parts(self) -> Iterator[tuple[int, Layout]]:
         return ((index * self.stride, self.element) for index in range(self.count))
+
+    def build(self, scalar_at: Callable[[int, Scalar], Any], address: int = 0) -> Any:
+        element, stride = self.element, self.stride
+        if self.scalars > MAX_SCALARS or not isinstance(element, Scalar):
+            return super().build(scalar_at, address)
+        return tuple([scalar_at(address + index * stride, element) for index in range(self.count)])
 
     def path_to(self, offset: int) -> str | None:
         if self.type.op in (Op.TypeVector, Op.TypeMatrix):  # whose elements may interleave
@@ -132,6 +149,7 @@ class Record(Layout):
     def __init__(self, type: Instruction, members: list[tuple[int, Layout]]) -> None:
         super().__init__(type)
         self.members = members
+        self.depth = max((member.depth for _, member in members), default=0) + 1
         self.first = min((offset + member.first for offset, member in members), default=0)
         self.last = max((offset + member.last for offset, member in members), default=0)
         self.size = max((offset + member.size for offset, member in members), default=0)
@@ -152,8 +170,8 @@ class Record(Layout):
 def scalar_layout(type: Instruction, in_bytes: bool = False) -> Scalar:
     if type.op == Op.TypeInt:
         kind, width = SIGNED if type.literals[1] else UNSIGNED, type.literals[0]
-    elif type.op == Op.TypeFloat:  # one that is not IEEE's can only be moved about
-        kind, width = FLOAT if len(type.literals) == 1 else UNSIGNED, type.literals[0]
+    elif type.op == Op.TypeFloat:
+        kind, width = FLOAT, type.literals[0]
     elif type.op == Op.TypeBool:
         kind, width = BOOL, 32
     elif is_pointer(type) and storage_of(type) == StorageClass.PhysicalStorageBuffer:
@@ -186,7 +204,7 @@ class Layouts:
 
     def dense(self, type: Instruction) -> Layout:
         """One address for each scalar."""
-        return self._layout(type, False, 0, False, 0)
+        return self._known.get((type, False, 0, False)) or self._layout(type, False, 0, False, 0)
 
     def explicit(self, type: Instruction) -> Layout:
         """In bytes, as its decorations say."""
@@ -198,7 +216,9 @@ class Layouts:
         key = (type, in_bytes, matrix_stride, by_rows)
         if key not in self._known:
             check_depth(depth)
-            self._known[key] = self._new(type, in_bytes, matrix_stride, by_rows, depth + 1)
+            layout = self._new(type, in_bytes, matrix_stride, by_rows, depth + 1)
+            check_depth(layout.depth)  # its members may have been known already
+            self._known[key] = layout
         return self._known[key]
 
     def _new(

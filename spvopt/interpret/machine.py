@@ -2,112 +2,56 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
-from typing import Any, Final, NamedTuple, TypeAlias, cast
+from collections.abc import Generator, Sequence
+from typing import Any, Final, TypeAlias, cast
 
 from spvopt.analysis.calls import callee_of
-from spvopt.analysis.flow import flow_of
-from spvopt.evaluate.operations import can_evaluate
 from spvopt.evaluate.values import UNDEFINED
-from spvopt.interpret import arithmetic, cooperative, images, pointers, stages
-from spvopt.interpret.constants import lacking
-from spvopt.interpret.group import SUBGROUP_SIZE
+from spvopt.interpret import stages, tensors
+from spvopt.interpret.code import BRANCH, CALL, CALLBACKS, MEETING, RETURN, Code, code_of
+from spvopt.interpret.lanes import convene
 from spvopt.interpret.program import SUBGROUP_OPERATIONS
-from spvopt.interpret.state import Execution, Handler, Invocation
-from spvopt.interpret.stops import CannotRunError, StepLimitError, UndefinedBehaviourError
+from spvopt.interpret.state import Execution, Invocation, Stop
+from spvopt.interpret.stops import (
+    CannotRunError,
+    EndlessWaitError,
+    StepLimitError,
+    UndefinedBehaviourError,
+    UnsuitableInputsError,
+)
 from spvopt.interpret.subgroups import meet
 from spvopt.ir.annotations import describe
 from spvopt.ir.core import Block, Function, Instruction
-from spvopt.ir.debug import debug_kind, is_extended, is_non_semantic
-from spvopt.ir.operands import switch_cases
-from spvopt.ir.types import is_pointer
-from spvopt.spec.classes import is_return
-from spvopt.spec.enums import ExecutionModel, Scope
+from spvopt.spec.enums import Scope
 from spvopt.spec.opcodes import Op
-from spvopt.spec.strings import unpack_string
 
-_HANDLERS: Final = (
-    arithmetic.HANDLERS
-    | pointers.HANDLERS
-    | images.HANDLERS
-    | stages.HANDLERS
-    | cooperative.HANDLERS
-)
-_ENDS_INVOCATION: Final = (Op.IgnoreIntersectionNV, Op.TerminateRayNV)  # without ending a block
-_CONTROL: Final = {Op.FunctionCall, Op.ControlBarrier, *_ENDS_INVOCATION, *SUBGROUP_OPERATIONS}
-_BRANCHES: Final = (Op.Branch, Op.BranchConditional, Op.Switch)
-
-
-class _Stretch(NamedTuple):
-    """Straight-line code, and the instruction after it that needs the machine."""
-
-    steps: list[tuple[Instruction, Handler]]
-    control: Instruction
-
-
-class _Code:
-    """A block, ready to run."""
-
-    def __init__(self, block: Block) -> None:
-        self.stretches: list[_Stretch] = []
-        steps: list[tuple[Instruction, Handler]] = []
-        for inst in [*block.body, block.terminator]:
-            if inst.op in _CONTROL or inst is block.terminator:
-                self.stretches.append(_Stretch(steps, inst))
-                steps = []
-            elif not _is_inert(inst):
-                steps.append((inst, _handler(inst)))
-        self.incoming: dict[Instruction, list[Instruction]] = {}  # the phis' values, by edge
-        for phi in block.phis:
-            for parent, value in dict(zip(phi.args[1::2], phi.args[::2], strict=True)).items():
-                self.incoming.setdefault(parent, []).append(value)
-        self.cases: dict[int, Instruction] = {}
-        if block.terminator.op == Op.Switch:
-            switch = block.terminator
-            self.cases = dict(zip(switch_cases(switch), switch.args[2:], strict=True))
-
-
-def _is_inert(inst: Instruction) -> bool:
-    return inst.op in stages.WITHOUT_EFFECT or is_non_semantic(inst) or debug_kind(inst) >= 0
-
-
-def _handler(inst: Instruction) -> Handler:
-    if inst.op in _HANDLERS:
-        return _HANDLERS[inst.op]
-    if inst.op == Op.Bitcast and (is_pointer(inst.type) or is_pointer(inst.args[0].type)):
-        return pointers.cast
-    if can_evaluate(inst.op):
-        return arithmetic.computation(inst)
-    if not is_extended(inst):
-        raise lacking(inst.op)
-    name = unpack_string(inst.args[0].literals)
-    if name != "SPV_AMD_shader_trinary_minmax":
-        raise CannotRunError(f"the interpreter lacks the instruction set {name!r}")
-    return arithmetic.trinary
-
-
-def check_supported(blocks: list[Block], code: dict[Block, Any]) -> None:
-    """Refuse an instruction even if no input reaches it: that would be luck, not agreement."""
-    for block in blocks:
-        if block not in code:
-            code[block] = _Code(block)
+_PATIENCE: Final = 32  # iterations, before a loop is suspected of waiting
 
 
 class _Frame:
     def __init__(self, function: Function, call: Instruction | None) -> None:
         self.function = function
         self.call = call
+        self.caller: tensors.Callbacks | None = None  # if the call is not an OpFunctionCall
         self.block = function.blocks[0]
         self.stretch = 0
         self.iterations: dict[Block, int] = {}  # by loop header
+        self.snapshot: list[Any] = []  # of a loop that may be waiting
+
+    def loops(self) -> list[Block]:
+        """Those that it is in, from the innermost."""
+        found = []
+        loop = self.block if self.block.is_loop_header() else self.block.loop
+        while loop is not None:
+            found.append(loop)
+            loop = loop.loop
+        return found
 
     def position(self) -> list[tuple[int, int]]:
         """Smaller for an invocation that is behind, and equal for those that are together."""
         position = [(self.block.index, self.stretch + 1)]
-        loop = self.block if self.block.is_loop_header() else self.block.loop
-        while loop is not None:
+        for loop in self.loops():
             position += [(self.iterations[loop], 0), (loop.index, 0)]
-            loop = loop.loop
         return position[::-1]
 
 
@@ -116,41 +60,58 @@ _Wait: TypeAlias = tuple[Instruction, list[list[tuple[int, int]]]]
 _Thread: TypeAlias = Generator[_Wait, None, None]
 
 
-def _enter(function: Function, call: Instruction | None, values: Invocation) -> _Frame:
+def _enter(
+    stack: list[_Frame],
+    function: Function,
+    call: Instruction | None,
+    arguments: Sequence[Any],
+    values: Invocation,
+) -> None:
     if not function.blocks:
         raise CannotRunError(f"the function {describe(function)} has no body")
-    flow_of(function)
-    if call is not None:
-        for parameter, argument in zip(function.parameters, call.args[1:], strict=True):
-            values[parameter] = values[argument]
+    for active in stack:
+        if active.function is function:
+            raise CannotRunError(f"the function {describe(function)} calls itself")
+    if len(arguments) != len(function.parameters):
+        raise CannotRunError(f"the function {describe(function)} has the wrong parameters")
+    values.update(zip(function.parameters, arguments, strict=True))
     for variable in function.variables:
         values[variable] = values.local(variable)
     values.execution.steps += len(function.variables)
-    return _Frame(function, call)
+    stack.append(_Frame(function, call))
 
 
-def _target(branch: Instruction, code: _Code, values: Invocation) -> Block:
-    if branch.op == Op.Branch:
-        return cast(Block, branch.args[0])
+def _resume(
+    stack: list[_Frame], caller: tensors.Callbacks, call: Instruction, last: Any, values: Invocation
+) -> None:
+    """Go on with an instruction that calls functions, whose `last` call has returned."""
+    try:
+        function, arguments = caller.send(last)
+    except StopIteration as finished:
+        values[call] = finished.value
+    else:
+        _enter(stack, function, call, arguments, values)
+        stack[-1].caller = caller
+
+
+def _target(branch: Instruction, code: Code, values: Invocation) -> Instruction:
     selector, execution = values[branch.args[0]], values.execution
     if selector == UNDEFINED:
         if not execution.conduct.guesses_branches and len(set(branch.args[1:])) > 1:
             raise UndefinedBehaviourError("it branches on an undefined value")
         selector = execution.inputs.seed & 1
-    if branch.op == Op.Switch:
-        return cast(Block, code.cases.get(selector, branch.args[1]))
-    return cast(Block, branch.args[1 if selector else 2])
+    return code.cases.get(selector, branch.args[1])
 
 
-def _jump(frame: _Frame, target: Block, values: Invocation) -> None:
-    source = frame.block
-    if target.phis:
-        incoming = values.execution.program.code[target].incoming[source]
-        values.update(zip(target.phis, [values[value] for value in incoming], strict=True))
-    if target.is_loop_header():
-        again = source.index >= target.index
-        frame.iterations[target] = frame.iterations[target] + 1 if again else 0
-    frame.block, frame.stretch = target, 0
+def _iterate(frame: _Frame, header: Block, code: Code, values: Invocation) -> None:
+    count = frame.iterations[header] + 1 if frame.block.index >= header.index else 0
+    frame.iterations[header] = count
+    if count == 2:
+        values.execution.repeated.add(header)
+    elif code.waiting_loop and _PATIENCE <= count <= _PATIENCE + 1:
+        earlier, frame.snapshot = frame.snapshot, [values.get(inst) for inst in code.waiting_loop]
+        if count > _PATIENCE and earlier == frame.snapshot:
+            raise EndlessWaitError("it waits for another invocation to write")
 
 
 def _finish(terminator: Instruction, values: Invocation) -> None:
@@ -164,36 +125,56 @@ def _finish(terminator: Instruction, values: Invocation) -> None:
 
 def _thread(values: Invocation) -> _Thread:
     execution = values.execution
-    program, limit = execution.program, execution.conduct.step_limit
-    stack = [_enter(execution.entry.function, None, values)]
-    while stack:
-        frame = stack[-1]
-        code: _Code = program.code[frame.block]
-        program.reached.add(frame.block)
-        steps, control = code.stretches[frame.stretch]
-        execution.steps += len(steps) + 1
-        if execution.steps > limit:
-            raise StepLimitError(f"it does not end within {limit} steps")
-        for inst, handler in steps:
-            values[inst] = handler(inst, values)
-        frame.stretch += 1
-        op = control.op
-        if op in _BRANCHES:
-            _jump(frame, _target(control, code, values), values)
-        elif op == Op.FunctionCall:
-            callee = callee_of(control)
-            if any(active.function is callee for active in stack):
-                raise CannotRunError(f"the function {describe(callee)} calls itself")
-            stack.append(_enter(callee, control, values))
-        elif is_return(op):
-            stack.pop()
-            if frame.call is not None and control.args:
-                values[frame.call] = values[control.args[0]]
-        elif op in _CONTROL and op not in _ENDS_INVOCATION:
-            yield control, [each.position() for each in stack]
-        else:
-            _finish(control, values)
-            return
+    codes, limit, reached = (
+        code_of(execution.entry),
+        execution.conduct.step_limit,
+        execution.reached,
+    )
+    stack: list[_Frame] = []
+    inst: Instruction = execution.entry.function
+    try:
+        _enter(stack, execution.entry.function, None, (), values)
+        while stack:
+            frame = stack[-1]
+            code = codes[frame.block]
+            steps, cost, kind, control = code.stretches[frame.stretch]
+            reached.add(frame.block)
+            execution.steps += cost
+            if execution.steps > limit:
+                raise StepLimitError(f"it does not end within {limit} steps")
+            for inst, handler in steps:
+                values[inst] = handler(inst, values)
+            inst = control
+            frame.stretch += 1
+            if kind == BRANCH:
+                target = cast(Block, code.successor or _target(control, code, values))
+                code = codes[target]
+                if code.incoming:
+                    chosen = [values[value] for value in code.incoming[frame.block]]
+                    values.update(zip(target.phis, chosen, strict=True))
+                if code.is_loop_header:
+                    _iterate(frame, target, code, values)
+                frame.block, frame.stretch = target, 0
+            elif kind == CALL:
+                arguments = [values[arg] for arg in control.args[1:]]
+                _enter(stack, callee_of(control), control, arguments, values)
+            elif kind == RETURN:
+                stack.pop()
+                if frame.call is not None:
+                    result = values[frame.call] = values[control.args[0]] if control.args else None
+                    if frame.caller is not None:
+                        _resume(stack, frame.caller, frame.call, result, values)
+            elif kind == MEETING:
+                yield control, [each.position() for each in stack]
+            elif kind == CALLBACKS:
+                _resume(stack, tensors.CALLERS[control.op](control, values), control, None, values)
+            else:
+                _finish(control, values)
+                return
+    except UnsuitableInputsError:
+        counts = {loop: each.iterations[loop] for each in stack for loop in each.loops()}
+        execution.stop = Stop(values, inst, max(counts, key=counts.__getitem__, default=None))
+        raise
 
 
 def _is_barrier(inst: Instruction, values: Invocation) -> bool:
@@ -219,26 +200,26 @@ def _run_to_barrier(subgroup: list[tuple[Invocation, _Thread]]) -> list[tuple[In
         inst, position = min((wait for wait, _, _ in waiting), key=lambda wait: wait[1])
         ready = [(values, thread) for wait, values, thread in waiting if wait[1] == position]
         waiting = [each for each in waiting if each[0][1] != position]
-        if inst.op != Op.ControlBarrier:
+        if inst.op in SUBGROUP_OPERATIONS:
             meet(inst, [values for values, _ in ready])
+        elif inst.op != Op.ControlBarrier:
+            convene(inst, [values for values, _ in ready])
 
 
 def execute(execution: Execution) -> None:
-    conduct = execution.conduct
-    check_supported(execution.entry.blocks, execution.program.code)
+    code_of(execution.entry)
     subgroups: dict[int, list[tuple[Invocation, _Thread]]] = {}
-    invocations = []
-    for index in execution.group.members(
-        execution.inputs, conduct.cooperating, conduct.whole_group
-    ):
-        invocations.append(Invocation(execution, index))
-        member = invocations[-1], _thread(invocations[-1])
-        subgroups.setdefault(index // SUBGROUP_SIZE, []).append(member)
-    order = -1 if conduct.backwards else 1
+    for index in execution.members:
+        values = Invocation(execution, index)
+        execution.invocations.append(values)
+        subgroup = subgroups.setdefault(index // execution.group.subgroup_size, [])
+        subgroup.append((values, _thread(values)))
+    order = -1 if execution.conduct.backwards else 1
     pending = list(subgroups.values())[::order]
     while pending:
         pending = [rest for each in pending if (rest := _run_to_barrier(each[::order]))]
-    for values in invocations:
+    for values in execution.invocations:
         # No one sees what a discarded fragment holds, or a vertex that is never emitted.
-        if values.is_helper or execution.entry.model == ExecutionModel.Geometry:
+        if values.is_helper or execution.entry.emits_vertices:
             values.outputs().written.clear()
+    execution.note_extents()

@@ -6,9 +6,13 @@ from collections.abc import Callable, Hashable
 from typing import Any, Final, NamedTuple
 
 from spvopt.evaluate.values import UNDEFINED
-from spvopt.interpret.inputs import Inputs
+from spvopt.interpret.inputs import Handle, Inputs
 from spvopt.interpret.layouts import ADDRESS, OPAQUE, Layout, Scalar
+from spvopt.ir.annotations import describe
+from spvopt.ir.core import Instruction
 
+WORKGROUP: Final = "workgroup"
+PHYSICAL: Final = "physical"
 _ADDRESSES: Final = 1 << 64
 
 
@@ -17,8 +21,12 @@ class Region:
 
     name = ""
 
-    def __init__(self) -> None:
+    def __init__(self, variable: Instruction | None = None) -> None:
         self.cells: dict[int, Any] = {}
+        self.variable = variable
+
+    def title(self) -> str:
+        return self.name if self.variable is None else describe(self.variable)
 
     def get(self, address: int, scalar: Scalar) -> Any:
         return self.cells.get(address, UNDEFINED)
@@ -29,6 +37,19 @@ class Region:
     def length(self, start: int, stride: int) -> int:
         """The elements in an array that the module gives no length."""
         return 1 << 31
+
+
+class Borrowed(Region):
+    """Workgroup memory when only some invocations run: inputs stand in for what the rest write."""
+
+    def __init__(self, variable: Instruction, inputs: Inputs) -> None:
+        super().__init__(variable)
+        self._inputs = inputs
+
+    def get(self, address: int, scalar: Scalar) -> Any:
+        if address in self.cells:
+            return self.cells[address]
+        return self._inputs.scalar(WORKGROUP, (address, scalar.format, scalar.width), scalar)
 
 
 class Pointer(NamedTuple):
@@ -49,6 +70,7 @@ class Nowhere(Region):
     """Where a bad index or an undefined pointer leads."""
 
     def __init__(self, reason: str, report: Callable[[str, bool], None]) -> None:
+        super().__init__()
         self.name = reason
         self._report = report
 
@@ -81,9 +103,9 @@ class Visible(Region):
     def get(self, address: int, scalar: Scalar) -> Any:
         if address in self.cells or self.inputs is None:
             return self.cells.get(address, UNDEFINED)
-        value = self.inputs.scalar((self.key, address), scalar)
-        if scalar.kind == OPAQUE and value not in self.inputs.names:
-            self.inputs.names[value] = self.describe(address)
+        value = self.inputs.scalar(self.key, address, scalar)
+        if scalar.kind == OPAQUE and value not in self.inputs.handles:
+            self.inputs.handles[value] = Handle(self.key, self.name, self.describe(address))
         return value
 
     def put(self, address: int, scalar: Scalar, value: Any) -> None:
@@ -113,8 +135,29 @@ class Buffer(Visible):
     # The buffers of a descriptor array lie this far apart in one region.
     SPACING = 1 << 80
 
+    def __init__(self, key: Hashable, name: str, inputs: Inputs | None = None) -> None:
+        super().__init__(key, name, inputs)
+        self._loaded: dict[tuple[int, int], int] = {}  # by address and size, while it is unwritten
+
+    def extents(self) -> dict[int, int]:
+        """For each buffer in the region that was touched, the address where its use ends."""
+        ends: dict[int, int] = {}
+        stored = [(address, scalar.size) for address, scalar in self.written.items()]
+        for address, size in (*self._loaded, *stored):
+            element = address // self.SPACING
+            ends[element] = max(ends.get(element, 0), address + size)
+        return ends
+
     def get(self, address: int, scalar: Scalar) -> Any:
+        key = address, scalar.size
+        if self.cells or key not in self._loaded:
+            self._loaded[key] = self._assemble(address, scalar)
+        return self._loaded[key]
+
+    def _assemble(self, address: int, scalar: Scalar) -> int:
         cells = self.cells
+        if not cells and self.inputs is not None:
+            return int.from_bytes(self.inputs.bytes_at(self.key, address, scalar), "little")
         found = [cells.get(each) for each in range(address, address + scalar.size)]
         if None in found:
             if self.inputs is None:
@@ -148,6 +191,11 @@ class Buffer(Visible):
 
 class DeviceMemory(Buffer):
     """Addresses wrap around, whether an access chain or a load of an aggregate adds the offset."""
+
+    SPACING = 1 << 40  # between the allocations that drawn pointers lead to
+
+    def place(self, address: int) -> str:
+        return f"{self.name}, address {address:#x}"
 
     def get(self, address: int, scalar: Scalar) -> Any:
         return super().get(address % _ADDRESSES, scalar)

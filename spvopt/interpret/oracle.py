@@ -1,14 +1,14 @@
-"""Stand-ins for what only a device knows: texels, derivatives, the hits of a ray."""
+"""Stand-ins for what only a device knows: texels, and the hits of a ray."""
 
 from __future__ import annotations
 
 import math
 from typing import Any, Final, NamedTuple
 
-from spvopt.evaluate.floats import from_float, to_float
 from spvopt.evaluate.values import UNDEFINED, scalars_of
+from spvopt.interpret.formats import format_of
 from spvopt.interpret.inputs import WITH_CONSTANTS
-from spvopt.interpret.layouts import ADDRESS, BOOL, FLOAT, Scalar
+from spvopt.interpret.layouts import ADDRESS, BOOL, Scalar
 from spvopt.interpret.state import Invocation
 from spvopt.ir.core import Instruction
 from spvopt.ir.types import scalar_of
@@ -43,7 +43,7 @@ class Digest(NamedTuple):
                 continue
             # Each position has its own weight, so that swapped operands show.
             weight = 0.5 + (digest.floats * _GOLDEN_RATIO) % 1.0
-            phase = digest.phase + weight * math.asinh(to_float(bits, scalar.literals[0]))
+            phase = digest.phase + weight * math.asinh(format_of(scalar).decode(bits))
             digest = Digest(digest.discrete, phase, digest.floats + 1)
         return digest
 
@@ -69,8 +69,8 @@ class Digest(NamedTuple):
             wave = self.wave(lane)
             if math.isnan(wave):
                 return UNDEFINED
-            if scalar.kind == FLOAT:
-                return from_float(min(max(0.5 + swing * wave, 0.0), 1.0), scalar.width)
+            if scalar.format is not None:
+                return scalar.format.encode(min(max(0.5 + swing * wave, 0.0), 1.0))
             if scalar.kind == BOOL:
                 return int(wave > 0.0)
             small = int((math.asin(wave) / math.pi + 0.5) * 3.99)

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Final
 
+from spvopt.analysis.locations import is_variable, root_of
 from spvopt.evaluate.conversions import regroup
 from spvopt.evaluate.operations import compute
 from spvopt.evaluate.values import UNDEFINED, scalars_of, vector_of
-from spvopt.interpret.layouts import UNSIZED, Layout, Record, Row
-from spvopt.interpret.memory import Buffer, Nowhere, Pointer, number_of
+from spvopt.interpret.layouts import OPAQUE, UNSIZED, Layout, Record, Row
+from spvopt.interpret.memory import Buffer, Nowhere, Pointer, Visible, number_of
 from spvopt.interpret.state import Handler, Invocation
 from spvopt.ir.annotations import decoration_value
 from spvopt.ir.constants import signed
 from spvopt.ir.core import Instruction
-from spvopt.ir.types import is_pointer, storage_of, width_of
+from spvopt.ir.types import is_pointer, is_scalar, storage_of, width_of
 from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Glsl, Op
 from spvopt.spec.properties import span
@@ -41,16 +42,18 @@ def _walk(pointer: Pointer, indexes: Sequence[Instruction], values: Invocation) 
             address += offset
             continue
         assert isinstance(layout, Row)
-        index, count = _index(operand, values), layout.count
+        index, count = values[operand], layout.count
+        if not 0 <= index < 128:
+            index = _index(operand, values)
         if count == UNSIZED:
             count = region.length(address, layout.stride)
         if index is not None and 0 <= index < count:
             address += index * layout.stride
         elif not isinstance(region, Nowhere):
             where = "an undefined index" if index is None else f"index {index} of {count}"
-            region = values.execution.nowhere(f"{region.name} at {where}", layout).region
+            region = values.execution.nowhere(f"{region.title()} at {where}", layout).region
         layout = layout.element
-    return Pointer(region, address, layout)
+    return tuple.__new__(Pointer, (region, address, layout))  # twice as fast as the constructor
 
 
 def _as_type(pointer: Pointer, type: Instruction, values: Invocation) -> Pointer:
@@ -118,6 +121,8 @@ def _array_length(inst: Instruction, values: Invocation) -> Any:
     assert isinstance(layout, Record)
     offset, array = layout.members[inst.literals[0]]
     assert isinstance(array, Row)
+    if isinstance(region, Buffer):
+        values.execution.extents.setdefault((region.key, address // region.SPACING), 0)
     return (
         UNDEFINED if isinstance(region, Nowhere) else region.length(address + offset, array.stride)
     )
@@ -136,9 +141,83 @@ def _store(inst: Instruction, values: Invocation) -> None:
     values.store(pointer, value)
 
 
-def _copy_memory(inst: Instruction, values: Invocation) -> None:
+def _is_logical(pointer: Instruction) -> bool:
+    """Whether its value is sure to be a Pointer, with its type's layout."""
+    if pointer.type.op != Op.TypePointer:
+        return False
+    return storage_of(pointer.type) != StorageClass.PhysicalStorageBuffer and is_variable(
+        root_of(pointer)
+    )
+
+
+def _quick_chain(inst: Instruction) -> Handler | None:
+    base, *indexes = inst.args
+    return (lambda _, values: _walk(values[base], indexes, values)) if _is_logical(base) else None
+
+
+def _quick_load(inst: Instruction) -> Handler | None:
+    source = inst.args[0]
+
+    def load(_: Instruction, values: Invocation) -> Any:
+        region, address, layout = values[source]
+        return region.get(address, layout)
+
+    return load if _is_logical(source) and is_scalar(inst.type) else None
+
+
+def _quick_store(inst: Instruction) -> Handler | None:
     target, source = inst.args[:2]
-    type = (target if target.type.op == Op.TypePointer else source).type.args[0]
+
+    def store(_: Instruction, values: Invocation) -> None:
+        region, address, layout = values[target]
+        region.put(address, layout, values[source])
+
+    def forbidden(inst: Instruction, values: Invocation) -> None:
+        values.execution.hazards.setdefault("NonWritable", "stores to a NonWritable variable")
+        _store(inst, values)
+
+    if root_of(target).has(Decoration.NonWritable):
+        return forbidden
+    is_private = storage_of(target.type) in (StorageClass.Function, StorageClass.Private)
+    return store if is_private and _is_logical(target) and is_scalar(source.type) else None
+
+
+def volatile(operands: list[Instruction], handler: Handler) -> Handler:
+    """Notes each scalar that an instruction accesses through these pointers."""
+
+    def noting(inst: Instruction, values: Invocation) -> Any:
+        for operand in reversed(operands):  # a copy reads first
+            reads = inst.op == Op.Load or operand is not inst.args[0]
+            note_volatile(_accessed(inst, operand, values), "reads" if reads else "writes", values)
+        return handler(inst, values)
+
+    return noting
+
+
+def _accessed(inst: Instruction, operand: Instruction, values: Invocation) -> Pointer:
+    if inst.op == Op.CopyMemory:
+        return typed(operand, _copied_type(inst), values)
+    stored = {Op.Store: 1, Op.AtomicStore: 3}.get(inst.op)
+    return typed(operand, inst.type if stored is None else inst.args[stored].type, values)
+
+
+def note_volatile(pointer: Pointer, verb: str, values: Invocation) -> None:
+    region = pointer.region
+    for address, scalar in pointer.layout.places(pointer.address):
+        if isinstance(region, Visible):
+            if scalar.kind != OPAQUE:
+                values.volatile.append((verb, region.key, address, region.place(address)))
+        elif not isinstance(region, Nowhere):  # nothing ties it to the other module's variable
+            values.volatile.append((verb, None, 0, "a variable"))
+
+
+def _copied_type(copy: Instruction) -> Instruction:
+    target, source = copy.args[:2]
+    return (target if target.type.op == Op.TypePointer else source).type.args[0]
+
+
+def _copy_memory(inst: Instruction, values: Invocation) -> None:
+    (target, source), type = inst.args[:2], _copied_type(inst)
     pointer = typed(source, type, values)
     values.execution.steps += pointer.layout.scalars >> 1
     values.store(typed(target, type, values), pointer.load())
@@ -211,6 +290,12 @@ def operand_with_layout(operand: Instruction, values: Invocation) -> tuple[Layou
     return values.execution.layouts.dense(operand.type), value
 
 
+# Each gives a handler for a common case, or None.
+SPECIALISTS: Final[dict[int, Callable[[Instruction], Handler | None]]] = {
+    Op.Load: _quick_load,
+    Op.Store: _quick_store,
+    **dict.fromkeys((Op.AccessChain, Op.InBoundsAccessChain), _quick_chain),
+}
 HANDLERS: Final[dict[int, Handler]] = {
     Op.Load: _load,
     Op.Store: _store,

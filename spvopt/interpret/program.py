@@ -6,10 +6,13 @@ import math
 from typing import Any, Final
 
 from spvopt.analysis.calls import CallGraph, entry_function
+from spvopt.analysis.flow import flow_of
 from spvopt.evaluate.floats import is_ieee, to_float
+from spvopt.interpret import meetings
+from spvopt.interpret.controls import FloatControls, is_precise
 from spvopt.interpret.stops import CannotRunError
 from spvopt.ir.annotations import decoration_value
-from spvopt.ir.constants import scalar_value, signed
+from spvopt.ir.constants import literal_bits, scalar_value, signed
 from spvopt.ir.core import Block, Instruction
 from spvopt.ir.module import Module
 from spvopt.ir.operands import switch_cases
@@ -38,8 +41,16 @@ class Entry:
         self.function = entry_function(declaration)
         self.interface = declaration.args[1:]
         self.modes = [mode for mode in module.execution_modes if mode.args[0] is self.function]
-        functions = calls.reachable_from([self.function])
-        self.blocks = [block for function in functions for block in function.blocks]
+        self.controls = FloatControls(self.modes, self.interface)
+        self.functions = calls.reachable_from([self.function])
+        self.blocks = [block for function in self.functions for block in function.blocks]
+        self.loops: dict[Block, list[Block]] = {}  # each loop's own blocks, with inner headers
+        for function in self.functions:
+            for block in flow_of(function).order if function.blocks else ():
+                if block.is_loop_header():
+                    self.loops[block] = [block]
+                if block.loop is not None:
+                    self.loops[block.loop].append(block)
         code = [inst for block in self.blocks for inst in block.body]
         opcodes = {inst.op for inst in code}
         self.has_subgroups = not opcodes.isdisjoint(SUBGROUP_OPERATIONS)
@@ -48,6 +59,23 @@ class Entry:
             self.has_subgroups
             or Op.ControlBarrier in opcodes
             or any(_is_shared(arg) for inst in code for arg in inst.args)
+        )
+        self.has_derivatives = not opcodes.isdisjoint(meetings.NEED_A_QUAD)
+        self.has_precise_code = any(inst.decorations and is_precise(inst) for inst in code)
+        self.selects_descriptors = any(map(meetings.selects_descriptor, code))
+        self.meetings = set(filter(self._is_meeting, code))
+        self.passed_through = [
+            each for each in self.interface if each.has(Decoration.PassthroughNV)
+        ]
+        self.emits_vertices = self.model == ExecutionModel.Geometry and not self.passed_through
+        self.code: dict[Block, Any] = {}  # the machine's cache
+
+    def _is_meeting(self, inst: Instruction) -> bool:
+        return bool(
+            inst.op in meetings.NEED_A_QUAD
+            or meetings.push_constant_indexes(inst)
+            or meetings.volatile_pointers(inst)
+            or (self.selects_descriptors and meetings.descriptor_operands(inst))
         )
 
     def mode(self, kind: int) -> Instruction | None:
@@ -73,8 +101,13 @@ class Program:
             if is_size and inst.op != Op.Variable:
                 self.workgroup_size = inst
         self.sizes = self._sizes()
-        self.code: dict[Block, Any] = {}  # the machine's cache
-        self.reached: set[Block] = set()
+        # glslang declares a workgroup's size again, under the same id but with a default of 1.
+        self.usual_values: dict[int, int] = {}
+        for inst in module.globals:
+            spec_id = decoration_value(inst, Decoration.SpecId)
+            if spec_id is not None and inst.op == Op.SpecConstant:
+                default = literal_bits(inst.type, inst.literals)
+                self.usual_values[spec_id] = max(default, self.usual_values.get(spec_id, 0))
 
     def _sizes(self) -> set[Instruction]:
         """The constants on which the size of an array or a workgroup depends."""

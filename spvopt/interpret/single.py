@@ -46,7 +46,11 @@ class Runner:
         inputs = Inputs(seed)
         inputs.aliased = False
         inputs.spec_constants = spec_constants or {}
-        alone = {BuiltIn.WorkgroupId: (0, 0, 0), BuiltIn.NumWorkgroups: (1, 1, 1)}
+        alone = {
+            BuiltIn.WorkgroupId: (0, 0, 0),
+            BuiltIn.NumWorkgroups: (1, 1, 1),
+            BuiltIn.SubgroupSize: (8,),
+        }
         inputs.built_ins = {**alone, **(built_ins or {})}
         for key, words in [*buffers.items(), (PUSH_CONSTANTS, push_constants)]:
             contents = b"".join((word & 0xFFFFFFFF).to_bytes(4, "little") for word in words)

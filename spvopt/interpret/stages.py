@@ -183,6 +183,12 @@ HANDLERS: Final[dict[int, Handler]] = {
     Op.ReportIntersectionKHR: _report_intersection,
     Op.ConvertUToAccelerationStructureKHR: _acceleration_structure,
 }
+EVENTS: Final = frozenset(
+    op
+    for op, handler in HANDLERS.items()
+    if handler
+    in (_demote, announce, _emit_vertex, _call_shader, _trace_into_object, _report_intersection)
+) | {Op.IgnoreIntersectionNV, Op.TerminateRayNV}
 # They order or schedule work, which here happens in one order anyway.
 WITHOUT_EFFECT: Final = frozenset((
     Op.Nop, Op.MemoryBarrier, Op.BeginInvocationInterlockEXT, Op.EndInvocationInterlockEXT,

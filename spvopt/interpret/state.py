@@ -4,20 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, Final, TypeAlias, TypeVar
+from typing import Any, Final, NamedTuple, TypeAlias, TypeVar
 
+from spvopt.analysis.locations import data_type_of
 from spvopt.evaluate.values import UNDEFINED
 from spvopt.interpret.constants import Constants
 from spvopt.interpret.group import Group
 from spvopt.interpret.inputs import Inputs
-from spvopt.interpret.interface import Interface, built_in_address, place_variable
-from spvopt.interpret.layouts import Layout, Row
-from spvopt.interpret.memory import Buffer, DeviceMemory, Nowhere, Pointer, Region, Visible
+from spvopt.interpret.interface import Interface, Neighbour, built_in_address, place_variable
+from spvopt.interpret.layouts import Layout, Layouts, Row
+from spvopt.interpret.memory import (
+    PHYSICAL,
+    WORKGROUP,
+    Borrowed,
+    Buffer,
+    DeviceMemory,
+    Nowhere,
+    Pointer,
+    Region,
+    Visible,
+)
 from spvopt.interpret.program import Entry, Program
-from spvopt.interpret.rounding import Nudger
+from spvopt.interpret.rounding import Nudger, Nudges
 from spvopt.interpret.stops import CannotRunError, UndefinedBehaviourError
 from spvopt.ir.annotations import decoration_value, describe, name_of
-from spvopt.ir.core import NOTHING, Instruction
+from spvopt.ir.core import NOTHING, Block, Instruction
 from spvopt.ir.types import pointee_of
 from spvopt.spec.classes import enumerant_name
 from spvopt.spec.enums import Decoration, ExecutionModel, StorageClass
@@ -25,8 +36,9 @@ from spvopt.spec.opcodes import Op
 
 STEP_LIMIT: Final = 2_000_000
 PUSH_CONSTANTS: Final = "push constants"
+OUT_OF_BOUNDS: Final = "out of bounds"  # a hazard
 
-_PRIVATE: Final = (
+PRIVATE_STORAGE: Final = (
     StorageClass.Function, StorageClass.Private, StorageClass.RayPayloadKHR,
     StorageClass.CallableDataKHR, StorageClass.HitObjectAttributeNV,
     StorageClass.HitObjectAttributeEXT,
@@ -36,6 +48,7 @@ _PAYLOADS: Final = {
     StorageClass.IncomingCallableDataKHR: "callable data",
     StorageClass.HitAttributeKHR: "hit attributes",
 }
+_SEEN_WITHOUT_USE: Final = (StorageClass.Output, StorageClass.Workgroup)
 _V = TypeVar("_V", bound=Visible)
 
 
@@ -46,15 +59,28 @@ class Conduct:
     step_limit: int = STEP_LIMIT
     cooperating: bool = False  # invocations depend on each other, so all of them run
     whole_group: bool = False  # all of a workgroup runs in any case
-    finite_math: bool = False  # an infinity or a NaN in arithmetic is undefined
+    samples: bool = False  # a few of a large workgroup run, even if they cooperate
+    lanes: int = 1  # how many neighbours run together, at least
+    finite_math: bool = (
+        False  # the infinities and NaNs that a rewrite may assume away are undefined
+    )
+    fast_math: bool = False
     guesses_branches: bool = False  # a branch on an undefined value goes on, either way
     survives_bad_writes: bool = False
-    nudges: int | None = None  # seeds a Nudger
+    nudges: Nudges | None = None
     backwards: bool = False  # the last invocation goes first
 
 
+class Stop(NamedTuple):
+    """Where a run ended early."""
+
+    values: Invocation
+    inst: Instruction
+    loop: Block | None  # the one around it that has run longest
+
+
 class Execution:
-    """One run of one entry point. Afterwards, `visible` and `events` are all that it did."""
+    """One run of one entry point. Afterwards, `visible` and `events` are what it did."""
 
     def __init__(self, program: Program, entry: Entry, inputs: Inputs, conduct: Conduct) -> None:
         self.program = program
@@ -64,13 +90,35 @@ class Execution:
         self.nudger = None if conduct.nudges is None else Nudger(conduct.nudges)
         self.constants = Constants(program, inputs)
         self.layouts = self.constants.layouts
-        self.group = Group(program, entry, self.constants)
+        self.group = Group(program, entry, self.constants, inputs)
+        self.members = self.group.members(
+            conduct.cooperating, conduct.whole_group, conduct.lanes, conduct.samples
+        )
+        self.is_sample = conduct.cooperating and len(self.members) < self.group.count
+        self.invocations: list[Invocation] = []
+        self.reached: set[Block] = set()
+        self.repeated: set[Block] = set()  # the loops that went round twice
+        self.stop: Stop | None = None
         self.steps = 0
         self.visible: dict[Hashable, Visible] = {}
         self.events: dict[int, list[str]] = {}  # by invocation
         self.bad_accesses: dict[str, None] = {}
+        # What another module may do only if this one does: by kind, the first of each.
+        self.hazards: dict[Hashable, str] = {}
+        self.extents: dict[tuple[Hashable, int], int] = {}  # of each buffer that it touched
+        self.broken_quad = ""
+        # Whether arithmetic overflowed or underflowed, which --fast-math may newly bring about.
+        self.watches_range = conduct.fast_math and not conduct.finite_math
+        self.left_range = False
         self._shared: dict[Instruction, Pointer] = {}
-        self._workgroup_blocks = Buffer("workgroup", "workgroup memory")
+        self._workgroup_blocks = Buffer(
+            WORKGROUP, "workgroup memory", inputs if self.is_sample else None
+        )
+
+    def note_extents(self) -> None:
+        for key, region in self.visible.items():
+            if isinstance(region, Buffer) and key != PUSH_CONSTANTS:
+                self.extents.update({(key, at): end for at, end in region.extents().items()})
 
     def region(self, kind: type[_V], key: Hashable, name: str, filled: bool = True) -> _V:
         if key not in self.visible:
@@ -85,6 +133,7 @@ class Execution:
 
     def _report(self, access: str, writes: bool) -> None:
         self.bad_accesses[access] = None
+        self.hazards.setdefault(OUT_OF_BOUNDS, access)
         if writes and not self.conduct.survives_bad_writes:
             raise UndefinedBehaviourError(f"it {access}")
 
@@ -94,7 +143,7 @@ class Execution:
         layout = Layout(type) if pointee is NOTHING else self.layouts.explicit(pointee)
         if address == UNDEFINED or type.literals[0] != StorageClass.PhysicalStorageBuffer:
             return self.nowhere("through a null or undefined pointer", layout)
-        return Pointer(self.region(DeviceMemory, "physical", "device memory"), address, layout)
+        return Pointer(self.region(DeviceMemory, PHYSICAL, "device memory"), address, layout)
 
     def shared(self, variable: Instruction) -> Pointer:
         if variable not in self._shared:
@@ -102,12 +151,13 @@ class Execution:
         return self._shared[variable]
 
     def _declare(self, variable: Instruction) -> Pointer:
-        storage, type = variable.literals[0], data_type(variable)
+        storage, type = variable.literals[0], data_type_of(variable)
         if storage == StorageClass.Workgroup:
             if type.has(Decoration.Block):  # all such blocks overlap
                 pointer = Pointer(self._workgroup_blocks, 0, self.layouts.explicit(type))
             else:
-                pointer = Pointer(named_region(variable), 0, self.layouts.dense(type))
+                region = Borrowed(variable, self.inputs) if self.is_sample else Region(variable)
+                pointer = Pointer(region, 0, self.layouts.dense(type))
             initialize(variable, pointer, self.constants)
             return pointer
         if storage == StorageClass.TaskPayloadWorkgroupEXT:
@@ -121,7 +171,7 @@ class Execution:
         if storage == StorageClass.UniformConstant:
             if variable.has(Decoration.BuiltIn):
                 raise CannotRunError("the interpreter lacks descriptor heaps")
-            key, name = _binding(variable)
+            key, name = binding_of(variable)
             handles = self.region(Visible, ("handles", key), name)
             return view(variable, handles, 0, self.layouts.dense(type))
         return self._buffer(variable, storage, type)
@@ -141,12 +191,15 @@ class Execution:
         elif storage not in (StorageClass.Uniform, StorageClass.StorageBuffer):
             storage_name = enumerant_name("StorageClass", storage)
             raise CannotRunError(f"the interpreter lacks the storage class {storage_name}")
-        elif self.inputs.aliased and variable.has(Decoration.Aliased):
+        elif self.inputs.aliased and self.inputs.may_alias and variable.has(Decoration.Aliased):
             key = name = "aliased buffers"
         else:
-            key, name = _binding(variable)
-        layout = Layout(type) if type is NOTHING else self.layouts.explicit(type)
-        return view(variable, self.region(Buffer, key, name), 0, _spaced(layout))
+            key, name = binding_of(variable)
+        return view(variable, self.region(Buffer, key, name), 0, buffer_layout(type, self.layouts))
+
+
+def buffer_layout(type: Instruction, layouts: Layouts) -> Layout:
+    return Layout(type) if type is NOTHING else _spaced(layouts.explicit(type))
 
 
 def _spaced(layout: Layout) -> Layout:
@@ -158,7 +211,7 @@ def _spaced(layout: Layout) -> Layout:
     return Row(layout.type, element, layout.count, stride)
 
 
-def _binding(variable: Instruction) -> tuple[Hashable, str]:
+def binding_of(variable: Instruction) -> tuple[Hashable, str]:
     binding = decoration_value(variable, Decoration.Binding)
     if binding is not None:
         descriptor_set = decoration_value(variable, Decoration.DescriptorSet) or 0
@@ -169,18 +222,6 @@ def _binding(variable: Instruction) -> tuple[Hashable, str]:
     if name := name_of(variable):  # as OpenGL matches it
         return ("named", name), "no binding"
     raise CannotRunError(f"{describe(variable)} has neither a binding nor a name to match it by")
-
-
-def data_type(variable: Instruction) -> Instruction:
-    if variable.op == Op.UntypedVariableKHR:
-        return variable.args[0] if variable.args else NOTHING
-    return pointee_of(variable.type)
-
-
-def named_region(variable: Instruction) -> Region:
-    region = Region()
-    region.name = describe(variable)
-    return region
 
 
 def view(variable: Instruction, region: Visible, address: int, layout: Layout) -> Pointer:
@@ -203,9 +244,11 @@ class Invocation(dict[Instruction, Any]):
         self.index = index
         self.is_helper = False
         self.events = execution.events[index] = []
+        self.has_quad = True  # at the last instruction that needed one
+        self.volatile: list[tuple[str, Hashable, int, str]] = []  # verb, region, address and name
         self._inputs: Interface | None = None
         for variable in execution.entry.interface:
-            if variable.args and variable.literals[0] == StorageClass.Output:
+            if variable.args and variable.literals[0] in _SEEN_WITHOUT_USE:
                 self[variable] = self._variable(variable)  # its initializer is a write
 
     def __missing__(self, inst: Instruction) -> Any:
@@ -247,19 +290,20 @@ class Invocation(dict[Instruction, Any]):
             address += layout.size
 
     def local(self, variable: Instruction) -> Pointer:
-        layout = self.execution.layouts.dense(data_type(variable))
-        pointer = Pointer(named_region(variable), 0, layout)
-        initialize(variable, pointer, self)
+        layout = self.execution.layouts.dense(data_type_of(variable))
+        pointer = Pointer(Region(variable), 0, layout)
+        if variable.args:
+            initialize(variable, pointer, self)
         return pointer
 
     def _variable(self, variable: Instruction) -> Pointer:
         execution, storage = self.execution, variable.literals[0]
-        if storage in _PRIVATE:
+        if storage in PRIVATE_STORAGE:
             return self.local(variable)
         if storage in _PAYLOADS:
             name = _PAYLOADS[storage]
             payload = execution.region(Visible, (name, self.index), self.own(name))
-            return view(variable, payload, 0, execution.layouts.dense(data_type(variable)))
+            return view(variable, payload, 0, execution.layouts.dense(data_type_of(variable)))
         if storage == StorageClass.Input:
             return view(variable, self.inputs(), *execution.place(variable))
         if storage != StorageClass.Output or execution.group.shares_outputs:
@@ -274,10 +318,14 @@ class Invocation(dict[Instruction, Any]):
             inputs, group = execution.inputs, execution.group
             key = ("inputs", 0 if group.shares_outputs else self.index)
             self._inputs = Interface(key, "input", inputs)
-            for built_in, lanes in {
-                **group.built_ins(inputs, self.index),
-                **inputs.built_ins,
-            }.items():
+            if (
+                self.index
+                and inputs.is_coherent
+                and execution.entry.model == ExecutionModel.Fragment
+            ):
+                self._inputs = Neighbour(("inputs", 0), "input", inputs)
+                self._inputs.lane = self.index
+            for built_in, lanes in {**group.built_ins(self.index), **inputs.built_ins}.items():
                 self._inputs.cells.update(enumerate(lanes, built_in_address(built_in)))
         return self._inputs
 

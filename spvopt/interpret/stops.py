@@ -17,3 +17,7 @@ class UndefinedBehaviourError(UnsuitableInputsError):
 
 class StepLimitError(UnsuitableInputsError):
     """The run did not end in time."""
+
+
+class EndlessWaitError(StepLimitError):
+    """A loop changes nothing, and ends only if another invocation writes."""

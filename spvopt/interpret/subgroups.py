@@ -8,26 +8,40 @@ from spvopt.evaluate.floats import from_float, infinity_bits, sign_bit
 from spvopt.evaluate.operations import compute
 from spvopt.evaluate.values import UNDEFINED, is_defined, scalars_of, vector_of
 from spvopt.interpret.constants import lacking
-from spvopt.interpret.group import SUBGROUP_SIZE
+from spvopt.interpret.group import QUAD, ballot_of
 from spvopt.interpret.state import Invocation
 from spvopt.ir.core import Instruction
 from spvopt.ir.types import lanes_of, width_of
 from spvopt.spec.enums import GroupOperation, Scope
 from spvopt.spec.opcodes import Glsl, Op
 
-_ARITHMETIC: Final = (
-    Op.IAdd, Op.FAdd, Op.IMul, Op.FMul, Glsl.SMin, Glsl.UMin, Glsl.NMin, Glsl.SMax, Glsl.UMax,
-    Glsl.NMax, Op.BitwiseAnd, Op.BitwiseOr, Op.BitwiseXor, Op.LogicalAnd, Op.LogicalOr,
-    Op.LogicalNotEqual,
-)  # fmt: skip
-_OLDER_ARITHMETIC: Final = (
-    Op.IAdd, Op.FAdd, Glsl.NMin, Glsl.UMin, Glsl.SMin, Glsl.NMax, Glsl.UMax, Glsl.SMax,
-)  # fmt: skip
 _REDUCTIONS: Final = {
-    **dict(enumerate(_ARITHMETIC, Op.GroupNonUniformIAdd)),
-    **dict(enumerate(_OLDER_ARITHMETIC, Op.GroupIAdd)),
-    **dict(enumerate(_OLDER_ARITHMETIC, Op.GroupIAddNonUniformAMD)),
+    op: combiner
+    for combiner, opcodes in {
+        Op.IAdd: (Op.GroupNonUniformIAdd, Op.GroupIAdd, Op.GroupIAddNonUniformAMD),
+        Op.FAdd: (Op.GroupNonUniformFAdd, Op.GroupFAdd, Op.GroupFAddNonUniformAMD),
+        Op.IMul: (Op.GroupNonUniformIMul,),
+        Op.FMul: (Op.GroupNonUniformFMul,),
+        Glsl.SMin: (Op.GroupNonUniformSMin, Op.GroupSMin, Op.GroupSMinNonUniformAMD),
+        Glsl.UMin: (Op.GroupNonUniformUMin, Op.GroupUMin, Op.GroupUMinNonUniformAMD),
+        Glsl.NMin: (Op.GroupNonUniformFMin, Op.GroupFMin, Op.GroupFMinNonUniformAMD),
+        Glsl.SMax: (Op.GroupNonUniformSMax, Op.GroupSMax, Op.GroupSMaxNonUniformAMD),
+        Glsl.UMax: (Op.GroupNonUniformUMax, Op.GroupUMax, Op.GroupUMaxNonUniformAMD),
+        Glsl.NMax: (Op.GroupNonUniformFMax, Op.GroupFMax, Op.GroupFMaxNonUniformAMD),
+        Op.BitwiseAnd: (Op.GroupNonUniformBitwiseAnd,),
+        Op.BitwiseOr: (Op.GroupNonUniformBitwiseOr,),
+        Op.BitwiseXor: (Op.GroupNonUniformBitwiseXor,),
+        Op.LogicalAnd: (Op.GroupNonUniformLogicalAnd,),
+        Op.LogicalOr: (Op.GroupNonUniformLogicalOr,),
+        Op.LogicalNotEqual: (Op.GroupNonUniformLogicalXor,),
+    }.items()
+    for op in opcodes
 }
+_READ_BALLOTS: Final = (
+    Op.GroupNonUniformInverseBallot, Op.GroupNonUniformBallotBitExtract,
+    Op.GroupNonUniformBallotBitCount, Op.GroupNonUniformBallotFindLSB,
+    Op.GroupNonUniformBallotFindMSB,
+)  # fmt: skip
 # These have no scope operand.
 _UNSCOPED: Final = {
     Op.SubgroupBallotKHR: Op.GroupNonUniformBallot,
@@ -39,7 +53,6 @@ _UNSCOPED: Final = {
     Op.GroupNonUniformQuadAllKHR: Op.GroupNonUniformQuadAllKHR,
     Op.GroupNonUniformQuadAnyKHR: Op.GroupNonUniformQuadAnyKHR,
 }
-_QUAD: Final = 4
 
 
 def meet(inst: Instruction, invocations: list[Invocation]) -> None:
@@ -49,15 +62,24 @@ def meet(inst: Instruction, invocations: list[Invocation]) -> None:
         if invocations[0][args[0]] != Scope.Subgroup:
             raise lacking(inst.op)
         args = args[1:]
-    lanes = {each.index % SUBGROUP_SIZE: each for each in invocations}
+    size = invocations[0].execution.group.subgroup_size
+    lanes = {each.index % size: each for each in invocations}
     operands = {lane: [lanes[lane][arg] for arg in args] for lane in sorted(lanes)}
+    is_shared = op in _REDUCTIONS and inst.literals[0] == GroupOperation.Reduce
+    result = None
     for lane, values in lanes.items():
-        result = _result(op, inst, args, operands, lane)
+        if result is None or not is_shared:
+            result = _result(op, inst, args, operands, lane, size)
         values[inst] = values.blank(inst.type) if result is None else result
 
 
 def _result(
-    op: int, inst: Instruction, args: list[Instruction], operands: dict[int, list[Any]], lane: int
+    op: int,
+    inst: Instruction,
+    args: list[Instruction],
+    operands: dict[int, list[Any]],
+    lane: int,
+    size: int,
 ) -> Any:
     """None if it is undefined."""
     if op == Op.GroupNonUniformElect:
@@ -67,20 +89,20 @@ def _result(
     if not all(map(is_defined, own[1:])):
         return None
     if op in _REDUCTIONS:
-        return _reduce(_REDUCTIONS[op], inst, firsts, lane, own[1] if own[1:] else SUBGROUP_SIZE)
-    if Op.GroupNonUniformInverseBallot <= op <= Op.GroupNonUniformBallotFindMSB:
-        return _read_ballot(op, inst, own, lane)
-    source = _source(op, own[1:], lane, min(operands))
+        return _reduce(_REDUCTIONS[op], inst, firsts, lane, min(own[1], size) if own[1:] else size)
+    if op in _READ_BALLOTS:
+        return _read_ballot(op, inst, own, lane, size)
+    source = _source(op, own[1:], lane, min(operands), size)
     if source is not None:
         return firsts.get(source)
     if op in (Op.GroupNonUniformQuadAllKHR, Op.GroupNonUniformQuadAnyKHR):
-        firsts = {each: x for each, x in firsts.items() if each // _QUAD == lane // _QUAD}
+        firsts = {each: x for each, x in firsts.items() if each // QUAD == lane // QUAD}
     return _vote(op, args[0].type, firsts) if is_defined(tuple(firsts.values())) else None
 
 
 def _vote(op: int, type: Instruction, votes: dict[int, Any]) -> Any:
     if op == Op.GroupNonUniformBallot:
-        return sum(vote << lane for lane, vote in votes.items()), 0, 0, 0
+        return ballot_of(sum(vote << lane for lane, vote in votes.items()))
     if op in (Op.GroupNonUniformAll, Op.GroupAll, Op.GroupNonUniformQuadAllKHR):
         return int(all(votes.values()))
     if op in (Op.GroupNonUniformAny, Op.GroupAny, Op.GroupNonUniformQuadAnyKHR):
@@ -93,12 +115,12 @@ def _vote(op: int, type: Instruction, votes: dict[int, Any]) -> Any:
     return int(all(scalars_of(tuple(results))))
 
 
-def _source(op: int, rest: list[Any], lane: int, first: int) -> int | None:
+def _source(op: int, rest: list[Any], lane: int, first: int, size: int) -> int | None:
     """The lane that a value comes from, if the operation only moves one."""
     if op == Op.GroupNonUniformBroadcastFirst:
         return first
     operand: int = scalars_of(rest[0])[0] if rest else 0
-    cluster: int = min(rest[1], SUBGROUP_SIZE) or 1 if rest[1:] else SUBGROUP_SIZE
+    cluster: int = min(rest[1], size) or 1 if rest[1:] else size
     return {
         Op.GroupBroadcast: operand,
         Op.GroupNonUniformBroadcast: operand,
@@ -106,7 +128,7 @@ def _source(op: int, rest: list[Any], lane: int, first: int) -> int | None:
         Op.GroupNonUniformShuffleXor: lane ^ operand,
         Op.GroupNonUniformShuffleUp: lane - operand,
         Op.GroupNonUniformShuffleDown: lane + operand,
-        Op.GroupNonUniformQuadBroadcast: lane - lane % _QUAD + operand if operand < _QUAD else -1,
+        Op.GroupNonUniformQuadBroadcast: lane - lane % QUAD + operand if operand < QUAD else -1,
         Op.GroupNonUniformQuadSwap: lane ^ (operand + 1),
         Op.GroupNonUniformRotateKHR: lane - lane % cluster + (lane + operand) % cluster,
     }.get(op)
@@ -119,19 +141,20 @@ def _contributors(inst: Instruction, lane: int, cluster: int) -> range:
     if operation in (GroupOperation.InclusiveScan, GroupOperation.ExclusiveScan):
         return range(lane + (operation == GroupOperation.InclusiveScan))
     start = lane - lane % max(cluster, 1)
-    return range(start, min(start + cluster, SUBGROUP_SIZE))
+    return range(start, start + cluster)
 
 
-def _read_ballot(op: int, inst: Instruction, own: list[Any], lane: int) -> Any:
-    if own[0][0] == UNDEFINED:
+def _read_ballot(op: int, inst: Instruction, own: list[Any], lane: int, size: int) -> Any:
+    low, high = own[0][0], own[0][1] if size > 32 else 0
+    if UNDEFINED in (low, high):
         return None
-    bits: int = own[0][0] & ((1 << SUBGROUP_SIZE) - 1)
+    bits: int = (low | high << 32) & ((1 << size) - 1)
     if op == Op.GroupNonUniformInverseBallot:
         return bits >> lane & 1
     if op == Op.GroupNonUniformBallotBitExtract:
-        return bits >> own[1] & 1 if own[1] < SUBGROUP_SIZE else None
+        return bits >> own[1] & 1 if own[1] < size else None
     if op == Op.GroupNonUniformBallotBitCount:
-        return sum(bits >> each & 1 for each in _contributors(inst, lane, SUBGROUP_SIZE))
+        return sum(bits >> each & 1 for each in _contributors(inst, lane, size))
     if op == Op.GroupNonUniformBallotFindLSB:
         bits &= -bits
     return bits.bit_length() - 1 if bits else None

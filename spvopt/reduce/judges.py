@@ -81,7 +81,9 @@ class Miscompilation:
 
     def _verify(self, original: bytes, optimized: bytes) -> Answer:
         names = ("the input", "the output")
-        verdict = compare(original, optimized, self.runs, step_limit=self.step_limit, names=names)
+        verdict = compare(
+            original, optimized, self.runs, step_limit=self.step_limit, names=names, coverage=0
+        )
         if verdict.status != DIFFERENT:
             lead = "no verdict" if verdict.status == NO_VERDICT else "its output is right"
             return Answer(False, f"{lead}: {verdict.message}")
@@ -94,7 +96,8 @@ class Miscompilation:
         self.runs = _FEW_RUNS if runs <= _FEW_RUNS else None
         limit = _FIRST_STEP_LIMIT
         while limit < STEP_LIMIT:
-            if compare(original, optimized, self.runs, step_limit=limit).status == DIFFERENT:
+            verdict = compare(original, optimized, self.runs, step_limit=limit, coverage=0)
+            if verdict.status == DIFFERENT:
                 self.step_limit = limit
                 return
             limit *= 4

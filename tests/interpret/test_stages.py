@@ -61,7 +61,7 @@ DIFFERENCES = {
         "layout(buffer_reference) buffer Node { Node next; uint n; };"
         "layout(push_constant) uniform P { Node head; }; void main() { head«.next¦».n = 77; }",
     ),
-    "reals[0]": (
+    "reals[8]": (
         "comp",
         "layout(binding = 0) buffer B { float reals[]; };"
         "\n#define M(use) coopmat<float, gl_ScopeSubgroup, 8, 8, use>\n"

@@ -120,11 +120,6 @@ def test_the_seed_of_a_difference_reproduces_it():
     assert (again.message, again.runs) == (found.message, 1)
 
 
-def test_unreached_blocks_are_counted():
-    binary = module(when("OpULessThan %bool %n %zero", ONE))
-    assert "blocks reached: 66% of A" in compare(binary, binary).message
-
-
 def test_another_workgroup_size_is_a_difference():
     text = spvopt.disassemble(module(""))
     wider = spvopt.assemble(text.replace("LocalSize 1 1 1", "LocalSize 2 1 1"))

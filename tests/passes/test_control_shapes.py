@@ -186,5 +186,5 @@ def draw_flags(random):
 @given(random=st.randoms(use_true_random=True))
 def test_shape_keeps_its_meaning(random):
     binary, flags = draw_module(random), draw_flags(random)
-    verdict = compare(binary, spvopt.optimize(binary, flags), runs=4)
+    verdict = compare(binary, spvopt.optimize(binary, flags), runs=4, coverage=0)
     assert verdict.status == SAME, f"{flags}: {verdict.message}"

@@ -58,7 +58,10 @@ def multiplies_in_a_loop(binary):
 
 def subtraction_matters(binary):
     confused = spvopt.assemble(spvopt.disassemble(binary).replace("OpISub", "OpIAdd"))
-    return confused != binary and compare(binary, confused, 4, step_limit=500).status == DIFFERENT
+    return (
+        confused != binary
+        and compare(binary, confused, 4, step_limit=500, coverage=0).status == DIFFERENT
+    )
 
 
 TESTS = {

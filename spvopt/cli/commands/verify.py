@@ -6,7 +6,7 @@ import click
 
 from spvopt.cli.files import name_of, read_binary, write_output
 from spvopt.errors import Error, UsageError
-from spvopt.interpret.compare import DEFAULT_RUNS, NO_VERDICT, compare
+from spvopt.interpret.compare import DEFAULT_COVERAGE, DEFAULT_RUNS, NO_VERDICT, compare
 from spvopt.interpret.state import STEP_LIMIT
 
 
@@ -17,12 +17,28 @@ from spvopt.interpret.state import STEP_LIMIT
     "--runs",
     type=click.IntRange(min=1),
     metavar="N",
-    help=f"Compare on N sets of inputs (about {DEFAULT_RUNS}, by the module's cost and coverage).",
+    help=f"Compare on N sets of inputs, or more while evidence is thin (about {DEFAULT_RUNS}).",
 )
 @click.option(
     "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="The first run's seed (0)."
 )
 @click.option("--strict-float", is_flag=True, help="Compare floats bit for bit.")
+@click.option("--fast-math", is_flag=True, help="Let B do to floats all that --fast-math may.")
+@click.option(
+    "--input",
+    "given",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Fix a specialization constant, a push constant or a buffer, such as p.rows=64.",
+)
+@click.option(
+    "--coverage",
+    type=click.IntRange(0, 100),
+    default=round(DEFAULT_COVERAGE * 100),
+    metavar="PERCENT",
+    help="Give no verdict unless this much of the code that feeds the outputs was exercised "
+    f"({DEFAULT_COVERAGE * 100:.0f}).",
+)
 @click.option(
     "--default-spec-constants",
     is_flag=True,
@@ -41,6 +57,9 @@ def command(
     runs: int | None,
     seed: int,
     strict_float: bool,
+    fast_math: bool,
+    given: tuple[str, ...],
+    coverage: int,
     default_spec_constants: bool,
     step_limit: int,
 ) -> int:
@@ -52,6 +71,8 @@ def command(
     """
     if a == b == "-":
         raise UsageError("only one of the modules can come from standard input")
+    if strict_float and fast_math:
+        raise UsageError("--strict-float and --fast-math exclude each other")
     verdict = compare(
         read_binary(a),
         read_binary(b),
@@ -61,6 +82,9 @@ def command(
         specialize=not default_spec_constants,
         step_limit=step_limit,
         names=(name_of(a), name_of(b)),
+        fast_math=fast_math,
+        given=given,
+        coverage=coverage / 100,
     )
     if verdict.status == NO_VERDICT:
         raise Error(f"no verdict: {verdict.message}")

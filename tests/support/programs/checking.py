@@ -55,7 +55,7 @@ def check(program, flags, runs=4):
     output = spvopt.optimize(binary, flags)
     if output != binary:
         validate_binary(output, ValidatorOptions())
-        verdict = compare(binary, output, runs)
-        assume(not verdict.message.startswith(("A ran on no", "A had no")))  # an unset variable
+        verdict = compare(binary, output, runs, fast_math="--fast-math" in flags, coverage=0)
+        assume(not verdict.message.startswith("A ran on no"))  # an unset variable
         assert verdict.status == SAME, verdict.message
     return output
