@@ -34,6 +34,7 @@ class Cloner:
         """A copy whose operands are still the original's."""
         copy = self.copies[original] = copy_of(original)
         copy.block = block
+        copy.names = original.names
         return copy
 
     def blocks(self, originals: list[Block]) -> list[Block]:
@@ -68,6 +69,8 @@ class Cloner:
         value = self.get(resolve(note.value))
         indexes = [self.get(resolve(index)) for index in note.indexes]
         before = None if note.before is None else self.get(note.before)
-        return Note(
+        copy = Note(
             note.declares, note.variable, value, note.expression, indexes, note.location, before
         )
+        copy.path = note.path
+        return copy

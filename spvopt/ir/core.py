@@ -112,6 +112,17 @@ class Note:
         self.indexes = indexes
         self.location = location
         self.before = before  # the instruction that it precedes; None at the block's start
+        self.path: tuple[int, ...] = ()  # to a member of `value` that no instruction extracts
+
+    def narrow(self) -> None:
+        """Follow `path` into the operands of a construct, which may be about to go."""
+        while self.path:
+            value = self.value
+            while value.forward is not None and value.forward is not NOTHING:
+                value = value.forward
+            if value.op not in (Op.CompositeConstruct, Op.ConstantComposite):
+                return
+            self.value, self.path = value.args[self.path[0]], self.path[1:]
 
 
 NO_ANNOTATIONS: Final[list[Annotation]] = []
@@ -164,6 +175,13 @@ class Instruction:
         _COUNTER.departures += 1
         if self.decorations:
             self.pass_non_uniform_to(value)
+        if self.names and self.block is not None:
+            self.pass_names_to(value)
+
+    def pass_names_to(self, value: Instruction) -> None:
+        """A computed value without a name takes that of what it stands for."""
+        if value.block is not None and not value.names and value.op != Op.Variable:
+            value.names = self.names
 
     def pass_non_uniform_to(self, value: Instruction) -> None:
         """A value that stands in for a non-uniform one must say that it is, too."""
@@ -331,6 +349,7 @@ class Block(Instruction):
             else:
                 survivors[inst] = following
         for note in self.notes:
+            note.narrow()
             if note.before is not None:
                 note.before = survivors.get(note.before, note.before)
 

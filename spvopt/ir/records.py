@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from spvopt.hints import Final
 from spvopt.ir.core import (
     NOTHING,
     Block,
@@ -13,8 +14,10 @@ from spvopt.ir.core import (
 )
 from spvopt.ir.debug import debug_instruction, is_non_semantic
 from spvopt.ir.markers import MarkerWriter
-from spvopt.ir.types import is_numeric, width_of
+from spvopt.ir.types import is_numeric, type_at, width_of
 from spvopt.spec.opcodes import Debug, Op
+
+_RECORDS_REMEMBERED: Final = 64
 
 
 class RecordWriter:
@@ -36,9 +39,10 @@ class RecordWriter:
         positions = {inst: at for at, inst in enumerate(block.body)}
         positions[block.terminator] = len(block.body)
         at = 0
+        said: dict[Instruction, list[Instruction]] = {}
         for note in block.notes:
             record = self._record_of(note, block)
-            if record is not None:
+            if record is not None and (note.declares or _is_news(record, said)):
                 wanted = max([positions.get(arg, -1) + 1 for arg in record.args])
                 if note.before is not None:
                     wanted = max(wanted, positions.get(note.before, 0))
@@ -57,10 +61,13 @@ class RecordWriter:
                 return None
             if note.indexes and not is_non_semantic(args[0]):
                 return None
-        elif self._is_available(args[1], block):
+        elif not note.path and self._is_available(args[1], block):
             self._shown.add(args[0])
         elif args[0] in self._shown:
-            args[1] = self._undefined(resolve(note.value.type))  # or the last value would linger
+            # Or the last value would linger.
+            args[1] = self._undefined(resolve(type_at(note.value.type, note.path)))
+        else:
+            return None
         if not all(self._is_available(arg, block) for arg in args):
             return None
         record = debug_instruction(args[0], Debug.Declare if note.declares else Debug.Value, args)
@@ -80,3 +87,27 @@ class RecordWriter:
         if not is_numeric(type) or width_of(type) in (8, 16):
             return NOTHING
         return self.undefined.setdefault(type, Instruction(Op.Undef, type, []))
+
+
+def _is_news(record: Instruction, said: dict[Instruction, list[Instruction]]) -> bool:
+    """Whether a DebugValue says more than the block's latest ones, which `said` has by variable."""
+    latest = said.setdefault(record.args[1], [])
+    for other in reversed(latest[-_RECORDS_REMEMBERED:]):
+        if other.args == record.args and _call_of(other) is _call_of(record):
+            return False
+        if _overlap(other.args[4:], record.args[4:]):
+            break
+    latest.append(record)
+    return True
+
+
+def _overlap(first: list[Instruction], second: list[Instruction]) -> bool:
+    """Whether two lists of indexes may lead to the same member."""
+    for one, other in zip(first, second, strict=False):
+        if one.op == other.op == Op.Constant and one.literals[0] != other.literals[0]:
+            return False
+    return True
+
+
+def _call_of(record: Instruction) -> Instruction | None:
+    return None if record.location is None else record.location.inlined_at

@@ -109,13 +109,13 @@ def test_a_global_is_written_after_what_it_needs(module):
     )
 
 
-def test_a_clone_uses_its_own_values_and_keeps_decorations_but_no_names(module):
+def test_a_clone_uses_its_own_values_and_keeps_decorations_and_names(module):
     (block,) = Cloner().blocks(module.functions[0].blocks)
     sum, square, _ = block.body
     assert sum is not body(module)[0]
     assert square.args == [sum, sum]
     assert square.has(Decoration.NoContraction)
-    assert (name_of(body(module)[1]), name_of(square)) == ("square", "")
+    assert (name_of(body(module)[1]), name_of(square)) == ("square", "square")
 
 
 def test_new_ids_fill_gaps_when_the_bound_is_reached(module):

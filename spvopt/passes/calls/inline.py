@@ -221,8 +221,6 @@ def _copy_code(
         cloner.copies[parameter] = argument
         parameter.pass_non_uniform_to(argument)
     variables = [cloner.instruction(variable, None) for variable in function.variables]
-    for variable, original in zip(variables, function.variables, strict=True):
-        variable.names = original.names
     return variables, cloner.blocks(function.blocks)
 
 

@@ -1,12 +1,21 @@
-"""Keeping debug information about variables true while the variables go."""
+"""Keeping the names and debug information of variables true while the variables go."""
 
 from __future__ import annotations
 
 from spvopt.analysis.locals import Local
+from spvopt.hints import Final
+from spvopt.ir.annotations import name_of, set_name
 from spvopt.ir.core import NO_NOTES, Block, Function, Instruction, Location, Note, block_of, resolve
 from spvopt.ir.debug import debug_instruction, debug_kind, is_non_semantic
 from spvopt.ir.module import Module
+from spvopt.ir.types import is_aggregate, member_count, type_at
 from spvopt.spec.opcodes import Debug
+from spvopt.spec.strings import pack_string
+
+# How the names of the temporaries of glslang and DXC start.
+_TEMPORARIES: Final = [pack_string(name)[:2] for name in ("param", "param.var", "temp.var")]
+_LONGEST_PREFIX: Final = 64
+_MOST_NOTED_MEMBERS: Final = 64
 
 
 def declarations_in(function: Function) -> dict[Instruction, list[Note]]:
@@ -53,13 +62,41 @@ def _in_order(block: Block, notes: list[Note]) -> list[Note]:
     return sorted(notes, key=lambda note: positions.get(note.before, -1))
 
 
+def name_promoted(promoted: list[Local], phis: list[Instruction]) -> None:
+    """Give each value the name of the first variable that held it."""
+    for local in promoted:
+        if _has_source_name(local.variable):
+            for store in local.stores():
+                local.variable.pass_names_to(resolve(store.args[1]))
+    for phi in phis:
+        if _has_source_name(promoted[phi.slot].variable):
+            phi.names = promoted[phi.slot].variable.names
+
+
+def _has_source_name(variable: Instruction) -> bool:
+    return bool(variable.names) and variable.names[0].literals[:2] not in _TEMPORARIES
+
+
 def follow_split(
-    module: Module, function: Function, parts: dict[Instruction, dict[int, Instruction]]
+    module: Module,
+    function: Function,
+    split: list[Local],
+    parts: dict[Instruction, dict[int, Instruction]],
 ) -> None:
-    """Declare each part of a split variable as that member of the source variable."""
+    """Name and declare each part of a split variable as that member of the source variable."""
+    for local in split:
+        if _has_source_name(local.variable):
+            for index, part in parts[local.variable].items():
+                member = name_of(local.type, index) or index
+                set_name(part, f"{name_of(local.variable)[:_LONGEST_PREFIX]}_{member}")
+    declarations = declarations_in(function)
+    if not declarations:
+        return
+    added: dict[Block, list[Note]] = {}
+    for local in split:
+        for declaration in declarations.get(local.variable, NO_NOTES):
+            _note_others(module, local, parts[local.variable], declaration, function, added)
     for block in function.blocks:
-        if not block.notes:
-            continue
         notes: list[Note] = []
         for note in block.notes:
             members = parts.get(resolve(note.value)) if note.declares else None
@@ -73,7 +110,51 @@ def follow_split(
                         True, note.variable, part, note.expression, path, note.location, note.before
                     )
                 )
-        block.notes = notes or NO_NOTES
+        block.notes = (
+            _in_order(block, notes + added[block]) if block in added else notes or NO_NOTES
+        )
+
+
+def _note_others(
+    module: Module,
+    local: Local,
+    members: dict[int, Instruction],
+    declared: Note,
+    function: Function,
+    added: dict[Block, list[Note]],
+) -> None:
+    """A member that no code reads has no part, so its value is noted at each whole store."""
+    paths = _paths_without_part(local.type, members)
+    writes: list[tuple[Instruction, Block, Instruction | None]] = [
+        (initializer, function.blocks[0], None) for initializer in local.variable.args
+    ]
+    writes += [(s.args[1], block_of(s), s) for s in local.stores() if s.args[0] is local.variable]
+    for value, block, store in writes:
+        for path in paths:
+            indexes = declared.indexes + [module.constants.uint(index) for index in path]
+            note = Note(
+                False, declared.variable, value, declared.expression, indexes, declared.location,
+                store,
+            )  # fmt: skip
+            note.path = path
+            note.narrow()
+            added.setdefault(block, []).append(note)
+
+
+def _paths_without_part(
+    type: Instruction, members: dict[int, Instruction]
+) -> list[tuple[int, ...]]:
+    """To all that is no aggregate, as far as the limit allows."""
+    count = min(member_count(type), _MOST_NOTED_MEMBERS)
+    pending: list[tuple[int, ...]] = [(at,) for at in range(count) if at not in members]
+    paths: list[tuple[int, ...]] = []
+    for path in pending:
+        inner = type_at(type, path)
+        if is_aggregate(inner) and 0 < member_count(inner) <= _MOST_NOTED_MEMBERS - len(pending):
+            pending += [(*path, at) for at in range(member_count(inner))]
+        else:
+            paths.append(path)
+    return sorted(paths)
 
 
 class GlobalDescriptions:

@@ -21,7 +21,7 @@ from spvopt.ir.core import (
 from spvopt.ir.module import Module
 from spvopt.ir.types import holds_handle
 from spvopt.passes.context import Context
-from spvopt.passes.memory.notes import follow_promoted
+from spvopt.passes.memory.notes import follow_promoted, name_promoted
 from spvopt.rules.phis import only_value
 from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Op
@@ -150,7 +150,9 @@ class _Promotion:
                 variable = self.candidates[phi.slot].variable
                 phi.decorations = only(variable.decorations, Decoration.RelaxedPrecision)
                 block.phis.append(phi)
-        follow_promoted(self.function, self.candidates, [phi for phis in self.phis for phi in phis])
+        placed = [phi for phis in self.phis for phi in phis]
+        name_promoted(self.candidates, placed)
+        follow_promoted(self.function, self.candidates, placed)
         release_scratch(self.access)
         for local in self.candidates:
             local.variable.remove()

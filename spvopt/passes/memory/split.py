@@ -109,7 +109,7 @@ def _split(module: Module, function: Function, chosen: list[Local]) -> list[Inst
             blocks[block_of(access)] = None
     for block in blocks:
         _copy_by_member(Builder(module, block), parts)
-    follow_split(module, function, parts)
+    follow_split(module, function, chosen, parts)
     for variable in parts:
         variable.remove()
     return [part for members in parts.values() for part in members.values()]
