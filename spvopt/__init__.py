@@ -3,7 +3,18 @@
 from spvopt.errors import Error, InternalError
 from spvopt.hints import TYPE_CHECKING
 
-__all__ = ["Error", "InternalError", "assemble", "disassemble", "optimize"]
+__all__ = [
+    "Error",
+    "InternalError",
+    "OptimizedPipeline",
+    "Validation",
+    "assemble",
+    "disassemble",
+    "optimize",
+    "optimize_pipeline",
+    "show",
+    "validate",
+]
 __version__ = "0.2.0"
 
 # Loaded on first use: every start of the command passes through this file.
@@ -11,10 +22,19 @@ _HOMES = {
     "assemble": "spvopt.text.assembler",
     "disassemble": "spvopt.text.disassembler",
     "optimize": "spvopt.driver.api",
+    "optimize_pipeline": "spvopt.api.pipelines",
+    "show": "spvopt.api.listings",
+    "validate": "spvopt.api.validity",
+    "OptimizedPipeline": "spvopt.pipeline.results",
+    "Validation": "spvopt.api.validity",
 }
 
 if TYPE_CHECKING:
+    from spvopt.api.listings import show
+    from spvopt.api.pipelines import optimize_pipeline
+    from spvopt.api.validity import Validation, validate
     from spvopt.driver.api import optimize
+    from spvopt.pipeline.results import OptimizedPipeline
     from spvopt.text.assembler import assemble
     from spvopt.text.disassembler import disassemble
 else:

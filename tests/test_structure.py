@@ -8,7 +8,8 @@ from support.modules import ROOT
 # A package imports only those before it.
 LAYERS = [
     "errors", "hints", "native", "spec", "ir", "binary", "text", "evaluate", "analysis",
-    "validation", "interpret", "rules", "passes", "listing", "driver", "batch", "reduce", "cli",
+    "validation", "interpret", "rules", "passes", "reflection", "listing", "driver", "batch",
+    "pipeline", "variants", "reduce", "api", "cli",
 ]  # fmt: skip
 
 

@@ -39,7 +39,8 @@ class Contents:
         for job in chunk:
             try:
                 item = job.items[0]
-                self.files.append((item.input, read_file(item.input), item.output, item.overwrites))
+                data = job.data or read_file(item.input)
+                self.files.append((item.input, data, item.output, item.overwrites, job.flags))
                 self.jobs.append(job)
             except Error as error:
                 self.unreadable.append((job, Outcome(error=str(error))))

@@ -26,6 +26,9 @@ class Job(NamedTuple):
 
     items: list[Item]
     size: int
+    # For a variant: the module, which is not read from `path`, and flags ahead of the batch's.
+    data: bytes = b""
+    flags: tuple[str, ...] = ()
 
     @property
     def path(self) -> str:

@@ -16,8 +16,8 @@ from spvopt.driver.run import run
 from spvopt.errors import Error, InternalError
 from spvopt.hints import Any
 
-# The name, the data, the path of the output, and whether that is the input.
-File = tuple[str, bytes, str, bool]
+# The name, the data, the path of the output, whether that is the input, and flags of its own.
+File = tuple[str, bytes, str, bool, tuple[str, ...]]
 # The output, the error, the warnings and the log: the first fields of an Outcome.
 Reply = tuple[bytes, str, tuple[str, ...], str]
 
@@ -57,9 +57,13 @@ def _answer(fields: tuple[Any, ...] | None) -> None:
 
 
 def _optimize(request: Request, file: File) -> Reply:
-    name, data, destination, overwrites = file
+    name, data, destination, overwrites, flags = file
     log = sys.stderr = io.StringIO()
     try:
+        if flags:
+            grammar, request = request.grammar, parse_flags([*flags, *request.flags])
+            request.grammar = grammar
+        request.options.may_lack_names = ("--specialize",)  # the parent knows that some file has it
         result = run(request, data, name, destination, overwrites)
         return result.output, "", tuple(result.warnings), log.getvalue()
     except Error as error:

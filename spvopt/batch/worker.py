@@ -48,7 +48,7 @@ class Worker:
 
     def _outcome_of(self, files: Sequence[File], at: int) -> Outcome:
         """The process gets all files at once, so that it never waits; a new one gets the rest."""
-        name, data, _, _ = files[at]
+        name, data, *_ = files[at]
         expired = threading.Event()
         started = time.perf_counter()
         try:

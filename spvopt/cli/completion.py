@@ -10,6 +10,7 @@ from click.shell_completion import CompletionItem, shell_complete
 from spvopt.cli.commands import COMMANDS
 from spvopt.cli.dispatch import load_command
 from spvopt.cli.help import flags_by_topic
+from spvopt.cli.optimizer_flags import WithOptimizerFlags
 from spvopt.spec.environments import ENVIRONMENTS
 
 
@@ -48,6 +49,6 @@ def _flags(first_word: str) -> dict[str, str]:
         for parameter in load_command(first_word).params:
             if isinstance(parameter, click.Option):
                 known |= dict.fromkeys(parameter.opts, parameter.help or "")
-    if first_word not in COMMANDS or first_word == "batch":
+    if first_word not in COMMANDS or isinstance(load_command(first_word), WithOptimizerFlags):
         known |= {flag.name: flag.help for flags in flags_by_topic().values() for flag in flags}
     return known

@@ -67,7 +67,7 @@ def execute(arguments: Sequence[str]) -> int:
             raise
         detail = fault if isinstance(fault, InternalError) else f"{type(fault).__name__}: {fault}"
         say("internal error", f"{detail}\nThis is spvopt's own fault: please report it.")
-    return 2 if command == "verify" else 1  # there, 1 means a difference
+    return 2 if command in ("verify", "diff") else 1  # there, 1 means a difference
 
 
 def _subcommand(arguments: Sequence[str]) -> str:

@@ -15,10 +15,14 @@ def optimize(data: bytes, flags: Sequence[str] = ("-O",)) -> bytes:
 
     Raises spvopt.Error if the module or the flags are refused.
     """
-    if isinstance(flags, str):
-        raise TypeError(f"flags is a sequence of strings, such as {flags.split()}")
+    check_flags(flags)
     request = parse_flags(flags)
     result = run(request, bytes(memoryview(data)))
     for message in [] if request.quiet else result.warnings:
         warnings.warn(printable(message), stacklevel=2)
     return result.output
+
+
+def check_flags(flags: Sequence[str]) -> None:
+    if isinstance(flags, str):
+        raise TypeError(f"flags is a sequence of strings, such as {flags.split()}")

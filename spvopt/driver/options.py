@@ -96,6 +96,12 @@ def _read_config(request: Request, text: str) -> None:
     parse_config(request, text)
 
 
+def _choose_entry_point(request: Request, text: str) -> None:
+    from spvopt.driver.names import choose_entry_point
+
+    choose_entry_point(request, text)
+
+
 def _set_report(request: Request, text: str) -> None:
     # Taken for a switch, the flag would swallow the input's name and overwrite that file.
     if text.startswith("-") or text.endswith((".spv", ".spvasm")):
@@ -176,6 +182,13 @@ OPTIONS: Final = {
         _for_passes("--preserve-interface", "Keep every input and output variable, even unused."),
         _for_passes("--preserve-spec-constants",
                     "Keep every specialization constant, even unused."),
+        _for_passes("--keep-interface-names",
+                    "Have --strip-debug leave the names that reflection needs: of resources, their "
+                    "members, inputs, outputs and specialization constants."),
+        Option("--entry-point",
+               "Before any pass, drop the other entry points and all that only they need. May "
+               "repeat. Where stages share a name, write it as in main@fragment.",
+               _choose_entry_point, "<name>"),
         _for_passes("--strict-float",
                     "Allow only floating-point rewrites that keep every bit of the result."),
         _for_passes("--fast-math",

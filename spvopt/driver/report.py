@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from spvopt.driver.files import write_file
@@ -14,12 +15,14 @@ class ReportObserver(Watcher):
     def start(self) -> None:
         self.history = History(self.context.module, len(self.original))
         self.started = 0.0
+        self.is_stripped = False
 
     def before(self, name: str, module: Module) -> None:
         self.started = time.process_time()
 
     def after(self, name: str, module: Module, changed: bool) -> None:
         milliseconds = (time.process_time() - self.started) * 1000
+        self.is_stripped |= name == "--strip-debug"
         if changed:
             size = len(self.binary())
             self.history.add_change(name, milliseconds, module, size)
@@ -27,4 +30,5 @@ class ReportObserver(Watcher):
             self.history.add_step(name, milliseconds)
 
     def finish(self, output: bytes) -> None:
-        write_file(self.value, self.history.page().encode())
+        page = self.history.page(os.path.basename(self.context.name), not self.is_stripped)
+        write_file(self.value, page.encode())

@@ -50,8 +50,9 @@ def _run_any_form(
         binary = as_binary(data, name, request.options.validator.target_env.newest_version)
         try:
             if request.format in ("", "binary") and (binary is data or not overwrites):
-                return _run(request, binary)
-            return _run_for_text(request, binary, destination or name, data if overwrites else None)
+                return _run(request, binary, name)
+            replaced = data if overwrites else None
+            return _run_for_text(request, binary, name, destination or name, replaced)
         except Error as error:
             raise type(error)(f"{name}: {error}" if name else str(error)) from None
     except (Error, InternalError, OSError, MemoryError):
@@ -71,11 +72,13 @@ def as_binary(data: bytes, name: str, default_version: int = VERSION_1_6) -> byt
     return to_binary(data, name or "<input>", default_version)
 
 
-def _run_for_text(request: Request, binary: bytes, path: str, replaced: bytes | None) -> Result:
+def _run_for_text(
+    request: Request, binary: bytes, name: str, path: str, replaced: bytes | None
+) -> Result:
     from spvopt.text.output import array_name_for, formatted, formatter_like
 
     like_input = None if replaced is None else formatter_like(replaced, request.format)
-    result = _run(request, binary)
+    result = _run(request, binary, name)
     if like_input is None:
         text = formatted(result.output, request.format, request.array_name or array_name_for(path))
     else:
@@ -84,9 +87,9 @@ def _run_for_text(request: Request, binary: bytes, path: str, replaced: bytes | 
     return result
 
 
-def _run(request: Request, binary: bytes) -> Result:
+def _run(request: Request, binary: bytes, name: str) -> Result:
     try:
-        return _transform(request, binary)
+        return _transform(request, binary, name)
     except UnsupportedError as error:
         if instruction_count(binary) is None:
             raise Error(
@@ -104,7 +107,7 @@ def _run(request: Request, binary: bytes) -> Result:
         raise
 
 
-def _transform(request: Request, binary: bytes) -> Result:
+def _transform(request: Request, binary: bytes, name: str) -> Result:
     rules = request.options.validator
     stream = read_stream(binary)
     if request.steps and IN_USE.numbers:
@@ -116,11 +119,11 @@ def _transform(request: Request, binary: bytes) -> Result:
         from spvopt.validation.validator import validate
 
         validate(stream, module, rules, for_passes=bool(request.steps))
-    context = Context(module, request.options)
+    context = Context(module, request.options, name)
     wanted = request.watchers.copy()
     if os.environ.get("SPVOPT_CHECK_IR") == "1":
         wanted["checker:Checker"] = ""
-    watchers = [_watcher_class(name)(context, binary, value) for name, value in wanted.items()]
+    watchers = [_watcher_class(kind)(context, binary, value) for kind, value in wanted.items()]
     if Manager(context, watchers, binary=binary).run(request.steps):
         output = write_module(module, rules.max_id_bound)
     else:

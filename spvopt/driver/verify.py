@@ -16,6 +16,8 @@ from spvopt.ir.module import Module
 CHANGE_BEHAVIOUR: Final = (
     "--set-spec-const-default-value",
     "--specialize",
+    "--entry-point",
+    "--rename-entry-point",
     "--descriptor-scalar-replacement",
     "--descriptor-array-scalar-replacement",
     "--descriptor-composite-scalar-replacement",

@@ -100,9 +100,10 @@ class Names:
                 self.of(inst)
 
     def _wanted(self, inst: Instruction) -> str:
-        name = identifier(name_of(inst)) or identifier(self._hints.get(inst, ""))
-        prefix = {Op.TypeStruct: "S", Op.Label: "block", Op.Function: "f"}.get(inst.op, "")
-        return name or f"{prefix}_{self._numbers.of(inst)}"
+        return self._source_name(inst) or f"{prefix_of(inst)}_{self._numbers.of(inst)}"
+
+    def _source_name(self, inst: Instruction) -> str:
+        return identifier(name_of(inst)) or identifier(self._hints.get(inst, ""))
 
     def _give(self, inst: Instruction, wanted: str) -> str:
         name = wanted
@@ -112,6 +113,10 @@ class Names:
         self._taken.add(name)
         self._names[inst] = name
         return name
+
+
+def prefix_of(unnamed: Instruction) -> str:
+    return {Op.TypeStruct: "S", Op.Label: "block", Op.Function: "f"}.get(unnamed.op, "")
 
 
 def _unnamed_variable(variable: Instruction) -> str:

@@ -326,8 +326,12 @@ function onKey(event) {
 
 function showAddress() {
   const [, index, view] = /^#(\d+)-(listing|assembly)$/.exec(location.hash) ?? [];
-  const firstChange = Math.max(steps.findIndex((step, at) => at && step.changes), 0);
-  show(index <= WHOLE_RUN ? Number(index) : firstChange, view);
+  if (index <= WHOLE_RUN) return show(Number(index), view);
+  for (const each of ["listing", "assembly"]) {
+    const firstChange = steps.findIndex((step, at) => at && step.changes?.[each].length);
+    if (firstChange > 0) return show(firstChange, each);
+  }
+  show(0);
 }
 
 drawSummary();

@@ -18,6 +18,9 @@ class PassOptions:
         self.preserve_bindings = False
         self.preserve_interface = False
         self.preserve_spec_constants = False
+        self.keep_interface_names = False
+        # The flags that skip a name which the module lacks, since another module has it.
+        self.may_lack_names: tuple[str, ...] = ()
         self.strict_float = False
         self.fast_math = False
         self.loop_peeling_threshold = 1000
@@ -29,8 +32,9 @@ class PassOptions:
 
 
 class Context:
-    def __init__(self, module: Module, options: PassOptions) -> None:
+    def __init__(self, module: Module, options: PassOptions, name: str = "") -> None:
         self.module = module
+        self.name = name  # of its file, if it has one
         self.options = options
         self.warnings: list[str] = []
         self._effects: Effects | None = None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from spvopt.hints import Final
-from spvopt.passes.entry import Pass, load
+from spvopt.passes.entry import Pass, Step, load
 
 # Folders of spvopt.passes, with their headings. A lookup loads only as many as it needs.
 TOPICS: Final = {
@@ -39,3 +39,8 @@ def find_pass(flag: str) -> Pass | None:
             if flag == entry.name or flag in entry.aliases:
                 return entry
     return None
+
+
+def is_level(step: Step) -> bool:
+    """Whether it is -O or the like, which may run twice without harm."""
+    return step.name.startswith("-O")

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.browser import Browser
+from support.glsl import compiled
 from support.modules import EXAMPLES, assembled
 
 import spvopt
@@ -101,6 +102,14 @@ def test_the_input_is_not_taken_for_the_page(tmp_path, capsys):
     assert "name the page to write" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("debug", ["-g", "-gVS"])
+def test_a_run_that_strips_leaves_no_source_text_in_the_page(debug, tmp_path):
+    binary, page = compiled("void main() {} // a secret", flags=[debug]), tmp_path / "report.html"
+    for flags in (["-O"], ["--compact-ids", "--strip-nonsemantic", "--strip-debug"]):
+        spvopt.optimize(binary, [*flags, f"--report={page}"])
+        assert ("a secret" in page.read_text("utf-8")) == ("--strip-debug" not in flags)
+
+
 @pytest.fixture(scope="module")
 def chromium(tmp_path_factory):
     browser = Browser(tmp_path_factory.mktemp("profile"))
@@ -120,6 +129,16 @@ def test_opens_on_the_first_change_and_loads_nothing(browser):
     assert "fn unused() {" in browser.texts(".removed")
     assert browser.texts(".added") == []
     assert len(browser.seen("Network.requestWillBeSent")) == 1
+
+
+def test_names_its_file_and_opens_on_a_change_that_shows(browser, tmp_path):
+    source, page = tmp_path / "<b>&amp;.spv", tmp_path / "named.html"
+    source.write_bytes(assembled(SHADER.replace("PADDING", "")))
+    arguments = [str(source), "-o", str(tmp_path / "out.spv"), f"--report={page}"]
+    assert execute(["--canonicalize-ids", "--eliminate-dead-functions", *arguments]) == 0
+    browser.open(page)
+    assert browser.texts("h1") == ["<b>&amp;.spv: spvopt report"]
+    assert browser.texts("#title") == ["--eliminate-dead-functions"]
 
 
 def test_chart_has_a_size_and_a_time_for_each_pass(browser):

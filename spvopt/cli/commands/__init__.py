@@ -13,6 +13,9 @@ COMMANDS: Final = {
     "val": "val",
     "verify": "verify",
     "batch": "batch",
+    "pipeline": "pipeline",
+    "variants": "variants",
     "reduce": "reduce",
     "show": "show",
+    "diff": "diff",
 }

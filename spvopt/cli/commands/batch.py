@@ -3,46 +3,27 @@
 from __future__ import annotations
 
 import contextlib
-import signal
-import sys
+import os
 import time
 from collections.abc import Iterator, Sequence
 
 import click
 
-from spvopt.batch.local import available_cores, run_locally
 from spvopt.batch.plan import Job, find_items, make_jobs
 from spvopt.batch.results import Record, save
-from spvopt.batch.worker import Outcome
 from spvopt.cli.files import say, write_output
-from spvopt.driver.files import report
-from spvopt.driver.flags import parse_next
+from spvopt.cli.jobs import run_jobs
+from spvopt.cli.optimizer_flags import WithOptimizerFlags
+from spvopt.driver.files import read_file, report
 from spvopt.driver.grammar import grammar_flags
+from spvopt.driver.names import SPECIALIZE, require_names
 from spvopt.driver.options import FORMAT_SUFFIXES
 from spvopt.driver.request import Request
-from spvopt.errors import UsageError, printable
+from spvopt.driver.run import as_binary
+from spvopt.errors import Error, UsageError
 
 
-class _WithOptimizerFlags(click.Command):
-    """Gives click its own options only. The rest is ordered, and goes to the optimizer's parser."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = [option for option in self.get_params(ctx) if isinstance(option, click.Option)]
-        takes_value = {name: not option.is_flag for option in options for name in option.opts}
-        ctx.obj = Request()
-        own: list[str] = []
-        words = iter(args)
-        for word in words:
-            if word.partition("=")[0] in takes_value or word.startswith("-j"):
-                own.append(word.replace("=", "", 1) if word.startswith("-j=") else word)
-                if takes_value.get(word) and (value := next(words, None)) is not None:
-                    own.append(value)
-            else:
-                parse_next(ctx.obj, word, words, list(takes_value))
-        return super().parse_args(ctx, own)
-
-
-@click.command(cls=_WithOptimizerFlags, options_metavar="[FLAGS] SOURCE... [OPTIONS]")
+@click.command(cls=WithOptimizerFlags, options_metavar="[FLAGS] SOURCE... [OPTIONS]")
 @click.option("--out-dir", metavar="DIR", help="Write the results here.")
 @click.option("--in-place", is_flag=True, help="Replace each input with its result.")
 @click.option(
@@ -93,14 +74,9 @@ def command(
     items = find_items(request.inputs, out_dir, patterns, FORMAT_SUFFIXES.get(request.format, ""))
     jobs = make_jobs(items, names_matter=request.format == "header")
     flags = request.flags + grammar_flags(request.grammar)
-    if cluster is None:
-        outcomes = run_locally(jobs, flags, timeout, count or available_cores())
-    else:
-        from spvopt.batch.cluster import run_on_cluster
-
-        outcomes = run_on_cluster(jobs, flags, timeout, cluster)
-    with _ending_on_sigterm(), contextlib.closing(outcomes):
-        records = _collect(outcomes, len(items))
+    require_names(request, _binaries(jobs), (SPECIALIZE,))
+    records: list[Record] = []
+    run_jobs(jobs, flags, timeout, count, cluster, lambda *done: records.extend(save(*done)))
     place = {item.output: index for index, item in enumerate(items)}
     records.sort(key=lambda record: place[record.output])
     _report(records, time.perf_counter() - started, as_json, request.quiet)
@@ -122,30 +98,12 @@ def _check_usage(request: Request, out_dir: str | None, in_place: bool) -> None:
         raise UsageError("--report describes one module, so a batch does not take it")
 
 
-@contextlib.contextmanager
-def _ending_on_sigterm() -> Iterator[None]:
-    """Build systems cancel with SIGTERM, which by default would leave the workers running."""
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)
-
-
-def _collect(outcomes: Iterator[tuple[Job, Outcome]], total: int) -> list[Record]:
-    records: list[Record] = []
-    # Even a hidden bar is slow to import.
-    shown = sys.stderr is not None and sys.stderr.isatty()
-    progress = click.progressbar(length=total, file=sys.stderr, show_pos=True) if shown else None
-    with progress or contextlib.nullcontext():
-        for job, outcome in outcomes:
-            if outcome.log:
-                start = "\n" if shown else ""
-                report(f"{start}{printable(job.path)}:\n{outcome.log.rstrip()}")
-            records += save(job, outcome)
-            if progress is not None:
-                progress.update(len(job.items))
-    return records
+def _binaries(jobs: Sequence[Job]) -> Iterator[bytes]:
+    """The smallest first. A pipe can be read only once, and a bad file fails by itself."""
+    for job in reversed(jobs):
+        with contextlib.suppress(Error):
+            if os.path.isfile(job.path):
+                yield as_binary(read_file(job.path), job.path)
 
 
 def _report(records: list[Record], seconds: float, as_json: bool, quiet: bool) -> None:

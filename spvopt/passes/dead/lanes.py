@@ -36,7 +36,7 @@ def remove_dead_lanes(function: Function, context: Context, inserts_only: bool) 
     ]
     if not candidates:
         return False
-    _find_read_members(function.instructions())
+    find_read_members(function.instructions())
     changed = False
     for inst in candidates:
         read = inst.slot
@@ -90,7 +90,7 @@ def _is_tracked(inst: Instruction) -> bool:
     return 0 < member_count(inst.type) <= _MOST_MEMBERS and has_counted_lanes(inst)
 
 
-def _find_read_members(instructions: list[Instruction]) -> None:
+def find_read_members(instructions: list[Instruction]) -> None:
     """Leave in each `slot` a bit for each member that is read.
 
     An instruction that does not pick members reads all of its operands, dead or not.

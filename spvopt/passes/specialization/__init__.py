@@ -10,7 +10,7 @@ def _values_by_key(text: str) -> dict[int | str, str]:
         name, _, value = pair.rpartition(":")
         if not name or not value:
             raise ValueError(f"{pair!r} is not a pair")
-        key = _spec_id(name) if name[0] in "0123456789" else name
+        key = spec_id_or_name(name)
         if key in values:
             raise ValueError(f"{name} is given twice")
         values[key] = value
@@ -19,7 +19,9 @@ def _values_by_key(text: str) -> dict[int | str, str]:
     return values
 
 
-def _spec_id(text: str) -> int:
+def spec_id_or_name(text: str) -> int | str:
+    if text[0] not in "0123456789":
+        return text
     from spvopt.text.numbers import WORD
 
     return WORD.parse(text)[0]

@@ -55,16 +55,22 @@ def specialize(module: Module, context: Context, values: dict[int | str, str]) -
     OpDecorate %n SpecId 3
     %n = OpSpecConstant %int 4    =>    %n = OpConstant %int 16
     """
-    constants = _settable(module)
     chosen: dict[Instruction, str] = {}
     for key, text in values.items():
-        for constant in _addressed_by(key, constants):
+        if "--specialize" in context.options.may_lack_names and not constants_named(module, key):
+            continue
+        for constant in addressed_by(module, key):
             if chosen.setdefault(constant, text) != text:
                 raise Error(f"{_label(constant)} is given both {chosen[constant]} and {text}")
     _assign(module, chosen)
     for constant in chosen:
         _freeze(constant)
-    return True
+    return bool(chosen)
+
+
+def constants_named(module: Module, key: int | str) -> list[Instruction]:
+    """By SpecId or by name."""
+    return [each for each in _settable(module) if key in (_spec_id(each), name_of(each))]
 
 
 def _settable(module: Module) -> list[Instruction]:
@@ -82,9 +88,9 @@ def _label(constant: Instruction) -> str:
     return f"{spec_id} ({name!r})" if name else str(spec_id)
 
 
-def _addressed_by(key: int | str, constants: list[Instruction]) -> list[Instruction]:
+def addressed_by(module: Module, key: int | str) -> list[Instruction]:
     """Constants that share a SpecId always change together, as they do in a pipeline."""
-    found = [each for each in constants if key in (_spec_id(each), name_of(each))]
+    constants, found = _settable(module), constants_named(module, key)
     if not found:
         known = dict.fromkeys(_label(c) for c in constants if name_of(c) or _spec_id(c) is not None)
         listing = ", ".join(known) or "none"

@@ -1,6 +1,14 @@
 """Passes that strip or tidy a module and leave its code alone."""
 
-from spvopt.passes.entry import MODULE, Pass
+from spvopt.passes.entry import MODULE, Argument, Pass
+
+
+def _old_and_new(text: str) -> tuple[str, str]:
+    old, _, new = text.rpartition(":")
+    if not old or not new:
+        raise ValueError("not two names")
+    return old, new
+
 
 PASSES: list[Pass] = [
     Pass(
@@ -22,6 +30,14 @@ PASSES: list[Pass] = [
         MODULE,
         "tidy.strip:strip_non_semantic",
         aliases=("--strip-reflect",),
+    ),
+    Pass(
+        "--rename-entry-point",
+        "Rename an entry point: in every stage that has the name, or in one, as with "
+        "main@fragment:shade.",
+        MODULE,
+        "tidy.entry_points:rename_entry_point",
+        argument=Argument("<old>:<new>", _old_and_new),
     ),
     Pass(
         "--unify-const",

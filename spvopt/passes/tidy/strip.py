@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from spvopt.analysis.locations import is_variable
 from spvopt.analysis.uses import users_in
 from spvopt.hints import Final
 from spvopt.ir.core import NO_ANNOTATIONS, NO_NOTES, Instruction, Location, resolve
@@ -9,11 +10,13 @@ from spvopt.ir.debug import is_debug_set, is_extended, is_non_semantic_set
 from spvopt.ir.extensions import remove_extension
 from spvopt.ir.module import Module
 from spvopt.passes.context import Context
-from spvopt.spec.enums import Decoration
+from spvopt.spec.classes import is_type
+from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.environments import VERSION_1_2, VERSION_1_4
 from spvopt.spec.opcodes import Op
 
 _REFLECTION: Final = (Decoration.CounterBuffer, Decoration.UserSemantic, Decoration.UserTypeGOOGLE)
+_INTERNAL: Final = (StorageClass.Private, StorageClass.Workgroup)
 _NON_SEMANTIC_INFO: Final = "SPV_KHR_non_semantic_info"
 _DECORATE_STRING: Final = "SPV_GOOGLE_decorate_string"
 _HLSL_FUNCTIONALITY: Final = "SPV_GOOGLE_hlsl_functionality1"
@@ -31,10 +34,12 @@ def strip_debug(module: Module, context: Context) -> bool:
     if changed and not any(is_non_semantic_set(i) and i.forward is None for i in module.imports):
         remove_extension(module, _NON_SEMANTIC_INFO)
         remove_extension(module, "SPV_KHR_relaxed_extended_instruction")
+    named = _interface(module) if context.options.keep_interface_names else set()
     for inst in instructions:
-        if inst.names or inst.location is not None:
-            inst.names, inst.location = NO_ANNOTATIONS, None
-            changed = True
+        if inst.names and inst not in named:
+            inst.names, changed = NO_ANNOTATIONS, True
+        if inst.location is not None:
+            inst.location, changed = None, True
     doomed = module.sources + module.processed
     doomed += [inst for inst in module.graphs if inst.op in (Op.Line, Op.NoLine)]
     wanted = _strings_in_use(instructions)
@@ -43,6 +48,18 @@ def strip_debug(module: Module, context: Context) -> bool:
             inst.remove()
             changed = True
     return changed
+
+
+def _interface(module: Module) -> set[Instruction]:
+    """What reflection shows: variables that the outside sees, their types, and constants to set."""
+    found = {inst for inst in module.globals if inst.has(Decoration.SpecId)}
+    pending = [i for i in module.globals if is_variable(i) and i.literals[0] not in _INTERNAL]
+    while pending:
+        inst = pending.pop()
+        if inst not in found:
+            found.add(inst)
+            pending += [each for each in [inst.type, *inst.args] if is_type(each.op)]
+    return found
 
 
 def strip_non_semantic(module: Module, context: Context) -> bool:

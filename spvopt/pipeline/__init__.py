@@ -1,0 +1,1 @@
+"""Optimizing the stages of a graphics pipeline together."""

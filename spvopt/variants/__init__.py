@@ -1,0 +1,1 @@
+"""Making many variants of one module from its specialization constants."""
