@@ -8,12 +8,14 @@ __all__ = [
     "InternalError",
     "OptimizedPipeline",
     "Validation",
+    "Verification",
     "assemble",
     "disassemble",
     "optimize",
     "optimize_pipeline",
     "show",
     "validate",
+    "verify",
 ]
 __version__ = "0.2.0"
 
@@ -25,11 +27,14 @@ _HOMES = {
     "optimize_pipeline": "spvopt.api.pipelines",
     "show": "spvopt.api.listings",
     "validate": "spvopt.api.validity",
+    "verify": "spvopt.api.equivalence",
+    "Verification": "spvopt.api.equivalence",
     "OptimizedPipeline": "spvopt.pipeline.results",
     "Validation": "spvopt.api.validity",
 }
 
 if TYPE_CHECKING:
+    from spvopt.api.equivalence import Verification, verify
     from spvopt.api.listings import show
     from spvopt.api.pipelines import optimize_pipeline
     from spvopt.api.validity import Validation, validate

@@ -39,3 +39,18 @@ def test_a_pipeline_takes_sequences():
         spvopt.optimize_pipeline(BLUR)
     with pytest.raises(TypeError, match="sequence of strings"):
         spvopt.optimize_pipeline([BLUR], "-O")
+
+
+def test_verify():
+    uber = (EXAMPLES / "uber.frag.spv").read_bytes()
+    clear = spvopt.optimize(uber, ["--specialize=FOG:false", "-O"])
+    same = spvopt.verify(uber, clear, inputs={"FOG": False}, coverage=50)
+    assert (bool(same), same.outcome, same.seed) == (True, "same", None)
+    assert same.runs > 0 and 50 <= same.coverage <= 100
+    different = spvopt.verify(uber, clear)
+    assert (bool(different), different.outcome) == (False, "different")
+    assert f"seed {different.seed}" in different.message
+    refused = spvopt.verify(uber, b"nonsense")
+    assert (bool(refused), refused.outcome) == (False, "no verdict")
+    with pytest.raises(spvopt.Error, match="runs"):
+        spvopt.verify(uber, clear, runs=0)

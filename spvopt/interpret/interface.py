@@ -69,6 +69,15 @@ def built_in_at(address: int) -> tuple[int, int]:
     return built_in - 1 if address < _VERTEX else -1, scalar
 
 
+def vertex_at(address: int) -> tuple[int, int]:
+    """The vertex, and the address within it."""
+    return divmod(address, _VERTEX)
+
+
+def location_address(patch: bool, location: int, component: int) -> int:
+    return patch * _PATCH + location * _COMPONENTS + component
+
+
 def built_in_address(built_in: int) -> int:
     return (built_in + 1) * _BUILT_IN
 

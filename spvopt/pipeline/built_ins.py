@@ -14,7 +14,7 @@ from spvopt.spec.enums import BuiltIn, Decoration
 from spvopt.spec.opcodes import Op
 
 # The rasterizer takes these from the last stage before it, and from no other.
-_PER_VERTEX: Final = {
+PER_VERTEX: Final = {
     BuiltIn.Position,
     BuiltIn.PointSize,
     BuiltIn.ClipDistance,
@@ -39,7 +39,7 @@ def remove_unread_built_ins(producer: Side, consumer: Side) -> list[int]:
                     needed |= _reached(side, variable, indexes)
     removed: set[int] = set()
     for store, written in stores:
-        if written <= _PER_VERTEX - needed:
+        if written <= PER_VERTEX - needed:
             store.remove()
             removed |= written
     return sorted(removed)

@@ -41,6 +41,7 @@ _CLEANUP: Final = (
 )
 _REFUSED: Final = {
     "--report": "describes one module",
+    "--verify-input": "names the inputs of one module",
     "--array-name": "names one array",
     "--copy-unsupported": "would leave a stage that no longer matches",
 }
@@ -168,12 +169,25 @@ class _Run:
 
     def _check(self, link: Link, before: list[bytes]) -> None:
         what = f"linking the {link.producer.name} and {link.consumer.name} stages"
-        if _is_given(self.request, "--validate-after-all"):
+        verifies = _is_given(self.request, "--verify")
+        if verifies or _is_given(self.request, "--validate-after-all"):
             for name, binary in zip(self.names, self.binaries, strict=True):
                 try:
                     validate_binary(binary, self.request.options.validator)
                 except Error as error:
                     raise InternalError(f"{what} left {name} invalid: {error}") from None
+        if not verifies:
+            return
+        from spvopt.interpret.compare import DIFFERENT, NO_VERDICT
+        from spvopt.pipeline.sequence import compare_boundary
+
+        verdict = compare_boundary((link.producer, link.consumer), before, self.binaries)
+        if verdict.status == DIFFERENT:
+            raise InternalError(f"{what} changed the result: {verdict.message}")
+        if verdict.status == NO_VERDICT:
+            if "--verify=required" in self.request.flags:
+                raise Error(f"--verify=required has no verdict on {what}: {verdict.message}")
+            self._warn(link.consumer, f"--verify has no verdict on {what}: {verdict.message}")
 
     def _warn(self, stage: Stage, message: str) -> None:
         self.warnings[f"{stage.path}: {message}"] = None

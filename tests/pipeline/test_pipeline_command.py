@@ -25,7 +25,12 @@ def read(*paths):
 
 
 def test_writes_what_the_function_returns_and_says_what_went(capsys):
-    assert execute(["pipeline", "-O", "--stats", "--json", *PAIR, "--out-dir", "a/b"]) == 0
+    assert (
+        execute(
+            ["pipeline", "-O", "--verify=required", "--stats", "--json", *PAIR, "--out-dir", "a/b"]
+        )
+        == 0
+    )
     assert read(*(f"a/b/{name}" for name in PAIR)) == spvopt.optimize_pipeline(read(*PAIR)).modules
     out, err = capsys.readouterr()
     assert "vertex to fragment: scalars 23 -> 6, locations 7 -> 3\n" in err
