@@ -15,8 +15,11 @@ ENGINES = (*FOUNDATIONS, "spec", "passes")
 # The same, except through an import inside a function, which here marks a rare path.
 FRONT = ("driver", "cli")
 ROOTS = ("spvopt.cli.main", "spvopt.passes.levels")
-# The first changes an object's class, and the second must start before the library is needed.
-INTERPRETED = ("spvopt.spec", "spvopt.cli")
+INTERPRETED = ("spvopt.spec",)  # it changes an object's class
+# Every run loads these, but they gain nothing from being compiled.
+BASICS = ("spvopt.errors", "spvopt.hints", "spvopt.launcher", "spvopt.system")
+# Few runs load these.
+RARE = ("spvopt.spec.extended_layouts", "spvopt.spec.names", "spvopt.spec.newer_grammar")
 
 _ENGINE_REFERENCE = re.compile(r"([\w.]+):\w+")
 
@@ -30,6 +33,21 @@ def source_files(root: Path) -> dict[str, Path]:
 
 
 def hot_modules(root: Path) -> dict[str, Path]:
+    reached = _reached_modules(root)
+    return {
+        name: path
+        for name, path in reached.items()
+        if name not in INTERPRETED and not _is_generated(path)
+    }
+
+
+def archived_modules(root: Path) -> dict[str, Path]:
+    """Those that stay interpreted although a level may need them."""
+    names = {*BASICS, *_reached_modules(root)} - hot_modules(root).keys()
+    return {name: path for name, path in source_files(root).items() if name in names}
+
+
+def _reached_modules(root: Path) -> dict[str, Path]:
     files = source_files(root)
     pending = [*ROOTS, *(name for name in files if _is_under(name, FOUNDATIONS))]
     reached: set[str] = set()
@@ -38,13 +56,8 @@ def hot_modules(root: Path) -> dict[str, Path]:
         if name in files and name not in reached and _is_under(name, ENGINES + FRONT):
             reached.add(name)
             pending.append(name.rpartition(".")[0])
-            if not _is_generated(files[name]):
-                pending += _references(ast.parse(files[name].read_bytes()), lazy=False)
-    return {
-        name: path
-        for name, path in files.items()
-        if name in reached and name not in INTERPRETED and not _is_generated(path)
-    }
+            pending += _references(ast.parse(files[name].read_bytes()), lazy=False)
+    return {name: path for name, path in files.items() if name in reached and name not in RARE}
 
 
 def _is_under(name: str, packages: tuple[str, ...]) -> bool:

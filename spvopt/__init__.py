@@ -1,5 +1,6 @@
 """A SPIR-V optimizer that takes spirv-opt's flags."""
 
+from spvopt import native  # noqa: F401  (first, since it finds the others)
 from spvopt.errors import Error, InternalError
 from spvopt.hints import TYPE_CHECKING
 

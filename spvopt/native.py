@@ -1,16 +1,18 @@
-"""Imports compiled modules straight from the one library that holds them all.
+"""Imports the modules of a compiled install, without searching for a file for each.
 
-Left to Python, each would be searched for and loaded from a file of its own, which takes ten times
-as long. The build fills in the two marked places; in an interpreted install this does nothing.
+The compiled ones are in one library, and the bytecode of the few others that every run needs is in
+one archive. The build fills in the two marked places; in an interpreted install this does nothing.
 """
 
-from __future__ import annotations
-
+import marshal
 import sys
+from _frozen_importlib import ModuleSpec  # without the cost of importing importlib
 
-from spvopt.hints import Any, Final
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-COMPILED: Final[set[str]] = set()  # the build: names
+COMPILED: "set[str]" = set()  # the build: names
 
 
 def _import_directly(name: str) -> None:
@@ -19,20 +21,37 @@ def _import_directly(name: str) -> None:
 
 
 class Importer:
-    def find_spec(self, name: str, path: object, target: object = None) -> Any:
-        # That class is ModuleSpec, without the cost of importing importlib.
-        spec_class: Any = type(sys.__spec__)
-        return spec_class(name, self) if name in COMPILED else None
+    def __init__(self) -> None:
+        self._folder: str = sys.modules["spvopt"].__path__[0]
+        with open(f"{self._folder}/bytecode.marshal", "rb") as archive:
+            # For each module, its file within the package and its marshalled code.
+            self._archived: dict[str, tuple[str, bytes]] = marshal.loads(archive.read())
 
-    def create_module(self, spec: Any) -> Any:
-        _import_directly(spec.name)
-        module = sys.modules[spec.name]
-        spec.origin = module.__file__
-        spec.submodule_search_locations = getattr(module, "__path__", None)
-        return module
+    def find_spec(self, name: str, path: object, target: object = None) -> "Any":
+        loader: Any = self
+        return ModuleSpec(name, loader) if name in COMPILED or name in self._archived else None
 
-    def exec_module(self, module: object) -> None:
-        """It has run already."""
+    def create_module(self, spec: "Any") -> "Any":
+        if spec.name in COMPILED:
+            _import_directly(spec.name)
+            module = sys.modules[spec.name]
+            spec.origin = module.__file__
+            spec.submodule_search_locations = getattr(module, "__path__", None)
+            return module
+        spec.origin, spec.has_location = f"{self._folder}/{self._archived[spec.name][0]}", True
+        if spec.origin.endswith("/__init__.py"):
+            spec.submodule_search_locations = [spec.origin.removesuffix("/__init__.py")]
+        return None
+
+    def exec_module(self, module: "Any") -> None:
+        if module.__name__ not in COMPILED:  # which have run already
+            exec(marshal.loads(self._archived[module.__name__][1]), module.__dict__)
+
+
+def use_huge_pages() -> None:
+    """Only for a process of spvopt's own. See build_support/huge_pages.c."""
+    if COMPILED and sys.platform == "linux":
+        __import__("spvopt._huge_pages")
 
 
 if COMPILED:

@@ -1,5 +1,6 @@
 """What all tests share. Helpers are in tests/support: `from support.tools import require_tool`."""
 
+import contextlib
 import os
 import sys
 from pathlib import Path
@@ -54,3 +55,31 @@ def expect_file(regenerate):
         assert text == path.read_text("utf-8", "surrogateescape"), f"differs from {path}"
 
     return expect
+
+
+@pytest.fixture(scope="session")
+def client(tmp_path_factory):
+    """The folder of spvoptc and spvopt-glslc, built with the sanitizers."""
+    from support.client import build_client
+
+    return build_client(tmp_path_factory.mktemp("client"))
+
+
+@pytest.fixture(scope="session")
+def shared_pool(client):
+    from support.client import Pool
+
+    with contextlib.closing(Pool()) as pool:
+        yield pool
+
+
+@pytest.fixture(params=["spvopt", "spvoptc"])
+def both_programs(request, monkeypatch):
+    """Runs a test twice, the second time with spvoptc behind all of support/command.py."""
+    from support import command
+
+    if request.param == "spvoptc":
+        pool = request.getfixturevalue("shared_pool")
+        variables = {name: pool.environment[name] for name in ("PYTHONPATH", "XDG_RUNTIME_DIR")}
+        monkeypatch.setattr(command, "COMMAND", [request.getfixturevalue("client") / "spvoptc"])
+        monkeypatch.setattr(command, "CLIENT_VARIABLES", variables)

@@ -7,9 +7,9 @@ from support.modules import ROOT
 
 # A package imports only those before it.
 LAYERS = [
-    "errors", "hints", "native", "spec", "ir", "binary", "text", "evaluate", "analysis",
+    "errors", "hints", "native", "system", "spec", "ir", "binary", "text", "evaluate", "analysis",
     "validation", "interpret", "rules", "passes", "reflection", "listing", "driver", "batch",
-    "pipeline", "variants", "reduce", "api", "cli",
+    "pipeline", "variants", "reduce", "api", "cli", "glslc", "resident", "launcher",
 ]  # fmt: skip
 
 

@@ -15,6 +15,7 @@ from spvopt.driver.request import Request
 from spvopt.driver.run import run
 from spvopt.errors import Error, InternalError
 from spvopt.hints import Any
+from spvopt.native import use_huge_pages
 
 # The name, the data, the path of the output, whether that is the input, and flags of its own.
 File = tuple[str, bytes, str, bool, tuple[str, ...]]
@@ -27,6 +28,7 @@ def serve(flags: list[str]) -> None:
     os.environ.pop(GRAMMAR_VARIABLE, None)  # the flags decide, so that all machines agree
     request = parse_flags(flags)
     _end_with_parent()
+    use_huge_pages()
     gc.freeze()
     _answer(None)  # says that the worker is ready
     while True:

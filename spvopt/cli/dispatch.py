@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 from collections.abc import Sequence
 
@@ -36,6 +37,7 @@ def load_command(name: str) -> click.Command:
 
 def invoke(name: str, arguments: Sequence[str]) -> int:
     command = load_command(name)
+    gc.enable()  # it was off for the imports, which make no garbage
     try:
         with (
             command.make_context(

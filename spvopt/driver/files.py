@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import os
-import stat
 import sys
 
 from spvopt.binary.reader import MAX_INPUT_BYTES
 from spvopt.errors import Error, printable
 from spvopt.hints import BinaryIO, Final
+from spvopt.system import beside, calls, modes
 
 # Names for descriptors that are already open: the file behind one must not be replaced.
 _OPEN_DESCRIPTORS: Final = ("/dev/fd/", "/dev/stdout", "/dev/stderr", "/proc/")
-_ENDING_SIGNALS: Final = (1, 2, 3, 15)  # POSIX's numbers for HUP, INT, QUIT and TERM
+_SIGNALS: Final = range(1, 32)
 
 
 def failure(action: str, name: str, error: OSError) -> Error:
@@ -28,7 +27,7 @@ def read_file(path: str) -> bytes:
 
 
 def read_limited(file: BinaryIO, name: str) -> bytes:
-    size = os.fstat(file.fileno()).st_size
+    size = calls.fstat(file.fileno()).st_size
     if size <= MAX_INPUT_BYTES:
         data = file.read(size + 1)
         if len(data) > size:  # a pipe or a device, which tells no size
@@ -60,10 +59,13 @@ def report(text: str) -> None:
 def is_same_file(first: str | int, second: str) -> bool:
     """Whether both are one regular file, under any name. A number is a descriptor."""
     try:
-        other, status = os.stat(second), os.stat(first)
+        other, status = calls.stat(second), calls.stat(first)
     except (OSError, ValueError):
         return False
-    return stat.S_ISREG(status.st_mode) and os.path.samestat(status, other)
+    return modes.S_ISREG(status.st_mode) and (status.st_dev, status.st_ino) == (
+        other.st_dev,
+        other.st_ino,
+    )
 
 
 def write_file(path: str, data: bytes) -> None:
@@ -73,11 +75,11 @@ def write_file(path: str, data: bytes) -> None:
     """
     try:
         try:
-            old = os.stat(path)
+            old = calls.stat(path)
         except FileNotFoundError:
             old = None
-        if old is None or (stat.S_ISREG(old.st_mode) and not path.startswith(_OPEN_DESCRIPTORS)):
-            _write_undisturbed(os.path.realpath(path) if os.path.islink(path) else path, data, old)
+        if old is None or (modes.S_ISREG(old.st_mode) and not path.startswith(_OPEN_DESCRIPTORS)):
+            _write_undisturbed(_behind_links(path), data, old)
         else:
             with open(path, "ab" if path.startswith(_OPEN_DESCRIPTORS) else "wb") as file:
                 file.write(data)
@@ -87,23 +89,33 @@ def write_file(path: str, data: bytes) -> None:
         raise failure("write", path, error) from None
 
 
-def _write_undisturbed(path: str, data: bytes, old: os.stat_result | None) -> None:
+def _behind_links(path: str) -> str:
+    try:
+        calls.readlink(path)
+    except (OSError, ValueError):
+        return path
+    from os.path import realpath
+
+    return realpath(path)
+
+
+def _write_undisturbed(path: str, data: bytes, old: calls.stat_result | None) -> None:
     """A signal that would end the process waits until the file is whole."""
     # `signal` wraps this module, which is always loaded, and is slow to import.
     set_mask = getattr(sys.modules["_signal"], "pthread_sigmask", None)
     if set_mask is None:
         _write_regular(path, data, old)
         return
-    previous = set_mask(sys.modules["_signal"].SIG_BLOCK, _ENDING_SIGNALS)
+    previous = set_mask(sys.modules["_signal"].SIG_BLOCK, _SIGNALS)
     try:
         _write_regular(path, data, old)
     finally:
         set_mask(sys.modules["_signal"].SIG_SETMASK, previous)
 
 
-def _write_regular(path: str, data: bytes, old: os.stat_result | None) -> None:
+def _write_regular(path: str, data: bytes, old: calls.stat_result | None) -> None:
     """Replacing is atomic, so it is preferred wherever the new file can stand in for the old."""
-    if old is not None and (old.st_nlink > 1 or not os.access(path, os.W_OK)):
+    if old is not None and (old.st_nlink > 1 or not calls.access(path, calls.W_OK)):
         _overwrite(path, data)
         return
     try:
@@ -114,33 +126,33 @@ def _write_regular(path: str, data: bytes, old: os.stat_result | None) -> None:
         _overwrite(path, data)
 
 
-def _replace(path: str, data: bytes, old: os.stat_result | None) -> None:
-    partial = os.path.join(os.path.dirname(path), f".spvopt-{os.urandom(8).hex()}.tmp")
+def _replace(path: str, data: bytes, old: calls.stat_result | None) -> None:
+    partial = beside(path, f".spvopt-{calls.urandom(8).hex()}.tmp")
     try:
         with open(partial, "xb", buffering=0) as file:
             if old is not None:
                 _copy_attributes(path, old, partial)
             _write_at(file, 0, data)
-        os.replace(partial, path)
+        calls.replace(partial, path)
     except BaseException:
-        if os.path.lexists(partial):
-            os.unlink(partial)
+        if calls.access(partial, calls.F_OK):
+            calls.unlink(partial)
         raise
 
 
-def _copy_attributes(path: str, old: os.stat_result, new: str) -> None:
+def _copy_attributes(path: str, old: calls.stat_result, new: str) -> None:
     """The owner, the group, the mode and any access control list."""
     if sys.platform != "win32":
-        os.chown(new, old.st_uid, old.st_gid)
-    os.chmod(new, stat.S_IMODE(old.st_mode))
+        calls.chown(new, old.st_uid, old.st_gid)
+    calls.chmod(new, modes.S_IMODE(old.st_mode))
     if sys.platform == "linux":
-        for name in os.listxattr(path):
-            os.setxattr(new, name, os.getxattr(path, name))
+        for name in calls.listxattr(path):
+            calls.setxattr(new, name, calls.getxattr(path, name))
 
 
 def _overwrite(path: str, data: bytes) -> None:
     """Write into the file itself, and put back what it held if that fails."""
-    readable = os.access(path, os.R_OK)
+    readable = calls.access(path, calls.R_OK)
     with open(path, "r+b" if readable else "wb", buffering=0) as file:
         old = file.read() if readable else b""
         try:

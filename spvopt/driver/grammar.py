@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
-
 from spvopt.errors import Error, printable
 from spvopt.hints import Final
 from spvopt.spec.additions import IN_USE, NO_ADDITIONS, Additions
+from spvopt.system import variable
 
 GRAMMAR_VARIABLE: Final = "SPVOPT_GRAMMAR"
 
@@ -36,7 +35,7 @@ def chosen_grammar(given: Additions | None) -> Additions:
     """The one that was given, or the one that the enclosing command uses, or the variable's."""
     if given is not None:
         return given
-    path = os.environ.get(GRAMMAR_VARIABLE)
+    path = variable(GRAMMAR_VARIABLE)
     if IN_USE.additions is not NO_ADDITIONS or not path:
         return IN_USE.additions
     try:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import os
 
 from spvopt.binary.reader import HEADER_WORDS, is_binary, module_of, read_stream, words_of
 from spvopt.binary.writer import write_stream
@@ -17,6 +16,7 @@ from spvopt.passes.finish import write_module
 from spvopt.spec.additions import IN_USE
 from spvopt.spec.environments import VERSION_1_6
 from spvopt.spec.layout import UsingGrammar
+from spvopt.system import variable
 
 if TYPE_CHECKING:
     from spvopt.driver.observer import Watcher
@@ -121,7 +121,7 @@ def _transform(request: Request, binary: bytes, name: str) -> Result:
         validate(stream, module, rules, for_passes=bool(request.steps))
     context = Context(module, request.options, name)
     wanted = request.watchers.copy()
-    if os.environ.get("SPVOPT_CHECK_IR") == "1":
+    if variable("SPVOPT_CHECK_IR") == "1":
         wanted["checker:Checker"] = ""
     watchers = [_watcher_class(kind)(context, binary, value) for kind, value in wanted.items()]
     if Manager(context, watchers, binary=binary).run(request.steps):

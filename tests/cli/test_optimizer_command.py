@@ -6,15 +6,16 @@ import stat
 import sys
 
 import pytest
-from support.command import run_command, start_command
+from support.command import execute, run_command, start_command
 from support.modules import EXAMPLES
 
 import spvopt
-from spvopt.cli.main import execute
+from spvopt import system
 from spvopt.driver.watchers import Statistics
 
 BLUR = (EXAMPLES / "blur.comp.spv").read_bytes()
 STRIPPED = spvopt.optimize(BLUR, ["--strip-debug"])
+both = pytest.mark.usefixtures("both_programs")
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and signals")
 
 
@@ -29,6 +30,7 @@ def strip_to(output):
     return execute(["--strip-debug", "in.spv", "-o", output])
 
 
+@both
 def test_success_is_silent(folder):
     done = run_command("--strip-debug", "in.spv", "-o", "out.spv")
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
@@ -37,12 +39,14 @@ def test_success_is_silent(folder):
 
 
 @pytest.mark.parametrize("source", [[], ["-"]])
+@both
 def test_only_the_module_goes_to_standard_output(source):
     done = run_command("--strip-debug", "--stats", *source, "-o", "-", input=BLUR)
     assert (done.returncode, done.stdout) == (0, STRIPPED)
     assert b"--strip-debug" in done.stderr
 
 
+@both
 def test_the_input_may_be_the_output(folder):
     assert strip_to("in.spv") == 0
     assert (folder / "in.spv").read_bytes() == STRIPPED
@@ -66,6 +70,7 @@ def test_the_input_may_be_the_output(folder):
         ("batch --jobs=0", "Try 'spvopt batch --help'."),
     ],
 )
+@both
 def test_a_refusal_exits_1_and_touches_nothing(folder, capsys, arguments, message):
     files = {"old.spv": b"old", "short.spv": BLUR[:-6], "empty.spv": b"", "in.spv": BLUR}
     files["blur.comp"] = (EXAMPLES / "blur.comp").read_bytes()
@@ -79,6 +84,7 @@ def test_a_refusal_exits_1_and_touches_nothing(folder, capsys, arguments, messag
 
 
 @pytest.mark.parametrize("arguments", ["--nonsense", "in.spv", "in.spv absent.spv"])
+@both
 def test_verify_exits_2_for_any_refusal(arguments):
     assert execute(["verify", *arguments.split()]) == 2
 
@@ -95,12 +101,14 @@ def test_an_internal_fault_says_whose_it_is(monkeypatch, capsys, fault):
     assert os.listdir() == ["in.spv"]
 
 
+@both
 def test_a_warning_goes_to_standard_error(folder, capsys):
     (folder / "in.spv").write_bytes(BLUR + b"\xf0\x3f\x01\x00")
     assert execute(["--copy-unsupported", "-O", "in.spv", "-o", "out.spv"]) == 0
     assert capsys.readouterr().err.startswith("spvopt: warning: in.spv: copied unchanged")
 
 
+@both
 def test_an_input_past_the_limit_is_refused(capsys):
     os.truncate("in.spv", (256 << 20) + 4)
     assert strip_to("out.spv") == 1
@@ -111,13 +119,14 @@ def test_an_interrupted_write_leaves_the_old_file(folder, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(os, "replace", interrupt)
+    monkeypatch.setattr(system.calls, "replace", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        strip_to("in.spv")
+        execute(["--strip-debug", "in.spv", "-o", "in.spv"])
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == {"in.spv": BLUR}
 
 
 @posix
+@both
 def test_modes_are_kept_or_follow_the_umask():
     os.chmod("in.spv", 0o604)
     old = os.umask(0o027)
@@ -130,6 +139,7 @@ def test_modes_are_kept_or_follow_the_umask():
 
 @posix
 @pytest.mark.parametrize("dangling", [False, True])
+@both
 def test_a_symlink_is_written_through(folder, dangling):
     if not dangling:
         (folder / "target.spv").write_bytes(b"old")
@@ -140,6 +150,7 @@ def test_a_symlink_is_written_through(folder, dangling):
 
 
 @posix
+@both
 def test_a_named_pipe_stays_one():
     os.mkfifo("pipe")
     with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
@@ -149,22 +160,26 @@ def test_a_named_pipe_stays_one():
 
 
 @posix
+@both
 def test_the_null_device_stays_one():
     assert strip_to(os.devnull) == 0
     assert stat.S_ISCHR(os.stat(os.devnull).st_mode)
 
 
 @posix
+@both
 def test_a_descriptor_is_written_to_and_not_replaced(folder):
     with open("log", "a+b") as log:
         log.write(b"earlier")
         log.flush()
+        os.set_inheritable(log.fileno(), True)
         assert strip_to(f"/dev/fd/{log.fileno()}") == 0
         log.seek(0)
         assert log.read() == b"earlier" + STRIPPED
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@both
 def test_a_full_disk_is_reported():
     with open("/dev/full", "wb") as full:
         done = run_command("in.spv", "-o", "-", stdout=full)
@@ -174,6 +189,7 @@ def test_a_full_disk_is_reported():
 
 @posix
 @pytest.mark.parametrize("arguments", ["in.spv -o -", "dis in.spv"])
+@both
 def test_a_closed_pipe_ends_it_silently(arguments):
     reader, writer = os.pipe()
     os.close(reader)
@@ -183,6 +199,7 @@ def test_a_closed_pipe_ends_it_silently(arguments):
 
 
 @posix
+@both
 def test_ctrl_c_ends_it_silently():
     os.mkfifo("pipe")
     with (
@@ -201,6 +218,7 @@ def test_ctrl_c_ends_it_silently():
         ("stdout", "in.spv -o -", b"standard output is a terminal"),
     ],
 )
+@both
 def test_a_terminal_gets_a_hint(stream, arguments, hint):
     ends = os.openpty()
     try:

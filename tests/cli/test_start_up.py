@@ -11,7 +11,7 @@ from spvopt.cli.help import version_text
 
 # Prints each module that the import system is asked to search for, and then all that were loaded.
 _PROGRAM = """\
-import collections.abc, sys, warnings
+import sys
 before = set(sys.modules)
 
 class Spy:
@@ -23,14 +23,18 @@ from spvopt.cli.main import execute
 assert execute(sys.argv[1:]) == 0
 print("|", *set(sys.modules) - before)
 """
-CHEAP = {"__future__", "_struct", "struct", "gc", "math", "importlib", "spvopt__mypyc"}
-CHEAP |= {"importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery"}
+IS_COMPILED = "compiled" in version_text()
+CHEAP = {"__future__", "_stat", "_struct", "gc", "math", "spvopt__mypyc"}
+# The build does away with these.
+IMPORTED_BY_SOURCES = "import collections.abc, struct\n"
 
 
 def imports_of(flag, tmp_path):
     arguments = flag, EXAMPLES / "lighting.frag.spv", "-o", tmp_path / "out.spv"
+    program = _PROGRAM if IS_COMPILED else IMPORTED_BY_SOURCES + _PROGRAM
+    variables = {name: value for name, value in environment().items() if "SPVOPT" not in name}
     printed = subprocess.check_output(
-        [sys.executable, "-P", "-c", _PROGRAM, *arguments], env=environment(), text=True
+        [sys.executable, "-SP", "-c", program, *arguments], env=variables, text=True
     )
     searched, loaded = (set(part.split()) for part in printed.split("|"))
     return searched, loaded
@@ -51,9 +55,8 @@ def test_a_single_pass_does_without_the_others(tmp_path):
     assert not loaded & {"spvopt.passes.levels.steps", "spvopt.passes.values.simplify"}
 
 
-@pytest.mark.skipif("compiled" not in version_text(), reason="this spvopt is interpreted")
+@pytest.mark.skipif(not IS_COMPILED, reason="this spvopt is interpreted")
 @pytest.mark.parametrize("flag", ["-O", "-Os"])
-def test_compiled_modules_are_imported_directly(flag, tmp_path):
+def test_no_module_is_searched_for_but_the_first(flag, tmp_path):
     searched, _ = imports_of(flag, tmp_path)
-    ours = sorted(name for name in searched if name.startswith("spvopt."))
-    assert len(ours) <= 14, f"add engines to passes/levels/engines.py, and to HOT: {ours}"
+    assert {name for name in searched if name.startswith("spvopt.")} == {"spvopt.native"}

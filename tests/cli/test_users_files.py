@@ -8,16 +8,16 @@ import subprocess
 import sys
 
 import pytest
-from support.command import environment, run_command
+from support.command import environment, execute, run_command
 from support.modules import EXAMPLES
 
 import spvopt
-from spvopt.cli.main import execute
 from spvopt.driver import files
 
 BLUR = (EXAMPLES / "blur.comp.spv").read_bytes()
 STRIPPED = spvopt.optimize(BLUR, ["--strip-debug"])
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and signals")
+both = pytest.mark.usefixtures("both_programs")
 
 
 def words(binary):
@@ -58,6 +58,7 @@ def test_arrays_are_input(form, line_end):
 
 
 @pytest.mark.parametrize("form", ["hex list", "glslang", "xxd", "assembly"])
+@both
 def test_overwriting_keeps_the_form(shader, form):
     before = "\ufeff" + (FORMS[form](BLUR) + "\n").replace("\n", "\r\n")
     shader.write_bytes(before.encode())
@@ -71,6 +72,7 @@ def test_overwriting_keeps_the_form(shader, form):
 @pytest.mark.parametrize(
     "line", ["-S in.spv -o in.spv", "dis in.spv -o in.spv", "show in.spv -o ./in.spv"]
 )
+@both
 def test_text_does_not_replace_the_binary_it_came_from(shader, line):
     assert execute(line.split()) == 1
     assert shader.read_bytes() == BLUR
@@ -90,6 +92,7 @@ def test_a_spoilt_binary_is_told_the_cause(data, cause):
         spvopt.optimize(data, [])
 
 
+@both
 def test_hard_links_survive(shader):
     os.link("in.spv", "other.spv")
     assert strip_in_place() == 0
@@ -97,6 +100,7 @@ def test_hard_links_survive(shader):
 
 
 @pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root gives files away")
+@both
 def test_the_owner_survives(shader):
     os.chown(shader, 1234, 4321)
     assert strip_in_place() == 0
@@ -108,7 +112,7 @@ def test_a_file_that_cannot_be_replaced_is_overwritten(shader, monkeypatch, reas
     def refuse(*_):
         raise OSError(reason, os.strerror(reason))
 
-    monkeypatch.setattr(files.os, "replace", refuse)
+    monkeypatch.setattr(files.calls, "replace", refuse)
     assert strip_in_place() == 0
     assert shader.read_bytes() == STRIPPED and os.listdir() == ["in.spv"]
 
@@ -144,6 +148,7 @@ def test_sigterm_leaves_no_temporary_file(shader):
 
 
 @pytest.mark.parametrize("flag", ["--stats", "--print-all", "--time-report"])
+@both
 def test_reports_do_not_land_in_the_module_when_stderr_is_closed(flag):
     line = ["--strip-debug", flag, "in.spv", "-o", "-"]
     result = run_command(*line, stderr=None, preexec_fn=lambda: os.close(2))
@@ -153,6 +158,7 @@ def test_reports_do_not_land_in_the_module_when_stderr_is_closed(flag):
 @pytest.mark.parametrize(
     "line", ["NAME -o out", "val NAME", "dis NAME", "verify NAME NAME", "batch NAME --out-dir=o"]
 )
+@both
 def test_names_reach_the_terminal_escaped(capsys, line):
     name = "a\x1b[2J\x9b.spv"
     with open(name, "wb") as file:

@@ -8,14 +8,28 @@ import time
 from pathlib import Path
 
 import spvopt
+from spvopt.cli import main
 
+# While the fixture `both_programs` has it, this is spvoptc and its variables.
 COMMAND = [sys.executable, "-m", "spvopt"]
+CLIENT_VARIABLES = {}
 
 
 def environment(*import_folders, **variables):
     """For a process that imports this same spvopt from any working directory."""
     folders = [*import_folders, Path(spvopt.__file__).parent.parent]
-    return {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, folders)), **variables}
+    path = os.pathsep.join(map(str, folders))
+    return {**os.environ, "PYTHONPATH": path, **CLIENT_VARIABLES, **variables}
+
+
+def execute(arguments):
+    """The exit status of a command line that has this process's streams. spvopt runs within it."""
+    if not CLIENT_VARIABLES:
+        return main.execute(arguments)
+    done = run_command(*arguments, close_fds=False)
+    sys.stdout.write(done.stdout.decode())
+    sys.stderr.write(done.stderr.decode())
+    return done.returncode
 
 
 def run_command(*arguments, **options):

@@ -1,0 +1,1 @@
+"""`spvopt-glslc`: glslc, with spvopt in place of its optimizer."""
