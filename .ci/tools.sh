@@ -9,9 +9,13 @@ apt_install() {
 }
 
 # Each has a prefix of its own, because they pin different versions of spirv-tools.
+conda_install() {
+  [ -d "$spvopt_tools/${1%=*}/conda-meta" ] ||
+    micromamba create -y -q -p "$spvopt_tools/${1%=*}" -c conda-forge "$1"
+}
+
 for package in spirv-tools=2026.4 glslang shaderc mesa-lavapipe; do
-  [ -d "$spvopt_tools/${package%=*}/conda-meta" ] ||
-    micromamba create -y -q -p "$spvopt_tools/${package%=*}" -c conda-forge "$package"
+  conda_install "$package"
 done
 apt_install spirv-cross spirv-cross
 apt_install "/usr/lib/$(uname -m)-linux-gnu/libvulkan.so.1" libvulkan1
