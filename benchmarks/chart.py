@@ -5,7 +5,7 @@ from html import escape
 
 WIDTH, HEIGHT = 720, 420
 LEFT, RIGHT, TOP, BOTTOM = 72, 620, 56, 364
-COLOURS = ("#0b6bcb", "#c2570c")
+COLOURS = ("#0b6bcb", "#0a7d55", "#c2570c")
 
 
 def _axis(values, start, end):
@@ -22,7 +22,7 @@ def _text(x, y, text, anchor="middle", style='fill="#444"'):
 
 
 def chart(title, series):
-    """`series` maps each of two names to its points, (instructions, seconds), in order of size."""
+    """`series` maps up to three names to their points, (instructions, seconds), by size."""
     points = [point for line in series.values() for point in line]
     x_of, x_ticks = _axis([size for size, _ in points], LEFT, RIGHT)
     y_of, y_ticks = _axis([seconds for _, seconds in points], BOTTOM, TOP)
@@ -42,11 +42,15 @@ def chart(title, series):
         label = f"{seconds:g} s" if seconds >= 1 else f"{seconds * 1000:g} ms"
         parts.append(f'<path d="M{LEFT} {y_of(seconds)}H{RIGHT}" stroke="#e4e4e4"/>')
         parts.append(_text(LEFT - 8, y_of(seconds) + 4, label, "end"))
-    for (name, line), colour in zip(series.items(), COLOURS, strict=True):
+    labelled = []
+    for (name, line), colour in zip(series.items(), COLOURS, strict=False):
         placed = [(x_of(size), y_of(seconds)) for size, seconds in line]
         path = " ".join(f"{x},{y}" for x, y in placed)
         parts.append(f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2"/>')
         parts += [f'<circle cx="{x}" cy="{y}" r="3.5" fill="{colour}"/>' for x, y in placed]
         x, y = placed[-1]
+        while any(abs(y - other) < 14 for other in labelled):
+            y += 1
+        labelled.append(y)
         parts.append(_text(x + 10, y + 4, name, "start", f'fill="{colour}" font-weight="bold"'))
     return "\n".join([*parts, "</svg>", ""])

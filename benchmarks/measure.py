@@ -6,6 +6,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,6 +54,22 @@ def best_of(commands, runs=3, cpu_time=False):
     return [min(found) for found in costs]
 
 
+def total_wall_times(turns, runs=3):
+    """For each side of the turns, the sum of its commands' best times, with no launcher between."""
+
+    def seconds(command):
+        start = time.perf_counter()
+        if subprocess.run(command, stderr=subprocess.DEVNULL).returncode:
+            raise Failed(f"{' '.join(map(str, command))} failed")
+        return time.perf_counter() - start
+
+    best = [
+        [min(side) for side in zip(*([*map(seconds, turn)] for _ in range(runs)), strict=True)]
+        for turn in turns
+    ]
+    return [sum(side) for side in zip(*best, strict=True)]
+
+
 def mean_of(commands, counts, rounds=3, cpu_time=False):
     """Each command's mean cost, with `counts` runs of each in every round.
 
@@ -73,14 +90,15 @@ def require(*programs):
 
 
 def modules_in(paths):
-    """The .spv files in these files and folders that spirv-opt accepts, lazily, largest first."""
+    """The .spv files in these files and folders that both tools accept, lazily, largest first."""
     files = []
     for path in map(Path, paths):
         files += sorted(path.rglob("*.spv")) if path.is_dir() else [path]
     if not files or not all(file.is_file() for file in files):
         sys.exit(f"no .spv files in {' '.join(map(str, paths))}")
     for file in sorted(files, key=lambda file: -file.stat().st_size):
-        if subprocess.run(["spirv-opt", file, "-o", "-"], capture_output=True).returncode == 0:
+        commands = ([tool, file, "-o", "-"] for tool in ("spirv-opt", "spvoptc"))
+        if not any(subprocess.run(each, capture_output=True).returncode for each in commands):
             yield file
 
 

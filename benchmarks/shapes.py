@@ -119,13 +119,15 @@ class Program:
         self.do("OpBranch", header)
         self.label(merge)
 
+    def entry_point(self, name, callee, index):
+        self.do(name, "= OpFunction %void None %procedure")
+        self.label(self.id())
+        self.store(self.word(index), self.op("FunctionCall", callee, self.load(self.word(index))))
+        self.lines += ["OpReturn", "OpFunctionEnd"]
+
     def module(self, body):
         """The whole text. The entry point replaces word 0 of the buffer with `body` of it."""
-        work = self.function(body)
-        self.do("%main = OpFunction %void None %procedure")
-        self.label(self.id())
-        self.store(self.word(0), self.op("FunctionCall", work, self.load(self.word(0))))
-        self.lines += ["OpReturn", "OpFunctionEnd"]
+        self.entry_point("%main", self.function(body), 0)
         constants = [f"{name} = OpConstant %uint {value}" for value, name in self.constants.items()]
         return "\n".join([_HEAD, *constants, *self.lines, ""])
 
@@ -246,6 +248,37 @@ def constants(n):
     return p.module(body)
 
 
+def entry_points(n):
+    """Each calls the head of one chain of `n` functions."""
+    p = Program()
+    callee = p.function(_step(p, 0))
+    for i in range(1, n):
+        step = _step(p, i)
+        callee = p.function(lambda x, step=step, next=callee: p.op("FunctionCall", next, step(x)))
+    names = [p.id() for _ in range(n)]
+    for i, name in enumerate(names):
+        p.entry_point(name, callee, i + 1)
+    declared = [f'OpEntryPoint GLCompute {name} "{name[1:]}"' for name in names]
+    modes = [f"OpExecutionMode {name} LocalSize 1 1 1" for name in names]
+    text = p.module(lambda x: x)
+    return text.replace("OpExecutionMode", "\n".join([*declared, *modes, "OpExecutionMode"]), 1)
+
+
+def pointers(n):
+    """A chain of pointers into one local, each made from the last and used once."""
+    p = Program()
+
+    def body(x):
+        vector = p.local(p.op("CompositeConstruct", x, x, x, x, type="%uvec4"), "%vector_pointer")
+        pointer = p.op("AccessChain", vector, 1, type="%local_pointer")
+        for i in range(n):
+            pointer = p.op("CopyObject" if i % 2 else "AccessChain", pointer, type="%local_pointer")
+            p.update(pointer, "IMul", p.load(p.word(i)))
+        return p.load(pointer)
+
+    return p.module(body)
+
+
 def nesting(depth=1023):
     p = Program()
 
@@ -306,8 +339,10 @@ def mixed(n):
 # Each with a size of about 10,000 instructions, whose time stands out from that of starting up.
 SCALING = {
     returns: 1000, calls: 800, variables: 700, stores: 1700, loops: 450, cases: 1400,
-    functions: 450, constants: 2500,
+    functions: 450, constants: 2500, entry_points: 300, pointers: 1400,
 }  # fmt: skip
+# In place of the levels. -O would give each entry point a copy of the whole chain.
+SCALING_FLAGS = {entry_points: ["-Os"], pointers: ["-O", "--convert-local-access-chains"]}
 SHAPES = {shape.__name__: shape for shape in (*SCALING, nesting, chain, mixed)}
 
 if __name__ == "__main__":

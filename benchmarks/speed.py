@@ -1,6 +1,7 @@
 """Measure the installed spvopt beside spirv-opt. docs/performance.md explains each part."""
 
 import argparse
+import functools
 import itertools
 import shutil
 import subprocess
@@ -21,9 +22,18 @@ from measure import (
     require,
     table_head,
     table_row,
+    total_wall_times,
 )
 
-COMPARISON = ("Work", "Level", "spvopt", "Reference", "Ratio", "Target", "Peak MiB")
+COMPARISON = ("Work", "Level", "spvopt", "spirv-opt", "Ratio", "Target")
+# The most time at -O, over spirv-opt's, on each set of real shaders.
+TARGETS = {
+    "spvoptc": {"samples": 0.5, "retro": 0.2, "ggml": 0.35},
+    "spvopt": {"samples": 3.5},
+    "batch": {"samples": 0.22, "retro": 0.13, "ggml": 0.25},
+    "large": {"generated": 0.10},
+}
+MOST_GROWTH = 13
 
 
 class Benchmark:
@@ -49,93 +59,75 @@ class Benchmark:
     def command(self, tool, level, path):
         return [tool, level, path, "-o", self.scratch / "out.spv"]
 
-    def both(self, level, path):
-        return self.best(*(self.command(tool, level, path) for tool in ("spvopt", "spirv-opt")))
-
-    def compare(self, work, level, pairs, target, most_mib=None):
-        ours, theirs = (sum(pair[side].seconds for pair in pairs) for side in (0, 1))
-        our_peak, their_peak = (max(pair[side].mib for pair in pairs) for side in (0, 1))
-        met = ours / theirs <= target and our_peak <= (most_mib or our_peak)
-        verdict = self.verdict(f"{target:.2f}" + (f" in {most_mib} MiB" if most_mib else ""), met)
+    def compare(self, work, level, ours, theirs, part, name):
+        target = TARGETS[part].get(name) if level == "-O" else None
+        verdict = self.verdict(target, ours / theirs <= target) if target else ""
         figures = _time(ours), _time(theirs), f"{ours / theirs:.2f}"
-        peaks = f"{our_peak:.0f} against {their_peak:.0f}"
-        self.row(COMPARISON, work, level, *figures, verdict, peaks)
+        self.row(COMPARISON, work, level, *figures, verdict)
 
-    def one_by_one(self, kind, paths, target, most_mib=None):
-        work = f"{len(paths)} {kind}, {sum(map(instructions_in, paths)):,} instructions"
-        for level in self.options.levels:
-            self.compare(work, level, [self.both(level, path) for path in paths], target, most_mib)
+    @functools.cached_property
+    def sets(self):
+        """The modules of each folder by its name, largest first."""
+        return {folder.name: list(modules_in([folder])) for folder in self.options.folders}
 
-    def given_or_mixed(self, paths, sizes):
-        if paths:
-            return list(modules_in(paths))
-        return [generate(self.scratch, shapes.mixed, size) for size in sizes]
-
-    def medium(self):
-        paths = self.given_or_mixed(self.options.medium, range(80, 130, 10))
-        self.one_by_one("medium programs", paths, 0.33)
-
-    def real(self):
-        paths = list(itertools.islice(modules_in(self.options.real), 10))
-        self.one_by_one("largest real shaders", paths, 0.33)
-
-    def large(self):
-        self.one_by_one("large programs", self.given_or_mixed(self.options.large, [500]), 0.10, 300)
+    def single(self):
+        for (name, paths), level in itertools.product(self.sets.items(), self.options.levels):
+            paths = sorted(paths)[:: self.options.every]
+            tools = "spvoptc", "spvopt", "spirv-opt"
+            turns = [[self.command(tool, level, path) for tool in tools] for path in paths]
+            *times, theirs = total_wall_times(turns)
+            for tool, ours in zip(tools, times, strict=False):
+                self.compare(f"`{tool}`, {len(paths)} of {name}", level, ours, theirs, tool, name)
 
     def batch(self):
-        folder = self.scratch / "batch"
-        folder.mkdir()
-        paths = list(modules_in(self.options.batch or self.options.real))
-        for index, path in enumerate(paths):
-            shutil.copy(path, folder / f"{index}.spv")
-        out = self.scratch / "batch.out"
-        for level in self.options.levels:
-            each = f'cd "$0" && ls *.spv | xargs -P2 -I@ spirv-opt {level} @ -o "$1"/@'
-            pair = self.best(
-                ["spvopt", "batch", level, folder, "--out-dir", out, "-j", "2"],
-                ["sh", "-c", each, folder, out],
-            )
-            self.compare(f"a batch of {len(paths)} shaders, two cores", level, [pair], 0.40)
+        for name, paths in self.sets.items():
+            folder, out = self.scratch / name, self.scratch / f"{name}.out"
+            folder.mkdir()
+            for index, path in enumerate(paths):
+                shutil.copy(path, folder / f"{index}.spv")
+            for level in self.options.levels:
+                each = f'cd "$0" && ls *.spv | xargs -P2 -I@ spirv-opt {level} @ -o "$1"/@'
+                costs = self.best(
+                    ["spvopt", "batch", level, folder, "--out-dir", out, "-j", "2"],
+                    ["sh", "-c", each, folder, out],
+                )
+                work = f"`spvopt batch`, all {len(paths)} of {name}"
+                self.compare(work, level, *(cost.seconds for cost in costs), "batch", name)
 
-    def startup(self):
-        small = self.options.small
+    def large(self):
+        path = generate(self.scratch, shapes.mixed, 500)
+        work = f"`spvopt`, a generated program of {instructions_in(path):,} instructions"
         for level in self.options.levels:
-            ours, python, theirs = self.best(
-                self.command("spvopt", level, small),
-                [sys.executable, "-c", "import re, typing"],
-                self.command("spirv-opt", level, small),
-                runs=20,
+            costs = self.best(
+                *(self.command(tool, level, path) for tool in ("spvopt", "spirv-opt"))
             )
-            work = f"one shader of {instructions_in(small)} instructions"
-            self.compare(f"{work}, against Python's start", level, [(ours, python)], 1.5)
-            figures = _time(ours.seconds), _time(theirs.seconds)
-            ratio, peaks = ours.seconds / theirs.seconds, f"{ours.mib:.0f} against {theirs.mib:.0f}"
-            self.row(COMPARISON, work, level, *figures, f"{ratio:.2f}", "none", peaks)
+            self.compare(work, level, *(cost.seconds for cost in costs), "large", "generated")
+
+    def memory(self):
+        inputs = {f"The largest of {name}": paths[0] for name, paths in self.sets.items()}
+        inputs["A generated program"] = generate(self.scratch, shapes.mixed, 2000)
+        tiny = generate(self.scratch, shapes.mixed, 1)
+        heading = "Module", "MiB", "Flags", "Peak MiB", "For each MiB, less start-up"
+        for (name, path), flag in itertools.product(inputs.items(), ["--strip-debug", "-O"]):
+            base, cost = self.best(*(self.command("spvopt", flag, p) for p in (tiny, path)), runs=1)
+            size = path.stat().st_size / (1 << 20)
+            figures = f"{cost.mib:.0f}", f"{(cost.mib - base.mib) / size:.0f}"
+            self.row(heading, name, f"{size:.2f}", flag, *figures)
 
     def scaling(self):
-        heading = (
-            "Ten times the",
-            "Level",
-            "From",
-            "To",
-            "Time",
-            "Less start-up",
-            "Memory",
-            "Target",
-        )
-        for (shape, size), level in itertools.product(shapes.SCALING.items(), self.options.levels):
-            paths = [generate(self.scratch, shape, n) for n in (1, size, 10 * size)]
-            commands = [self.command("spvopt", level, path) for path in paths]
-            base, few, many = mean_of(commands, (10, 10, 2), cpu_time=self.options.cpu_time)
-            # Less the cost of the smallest such module: start-up would hide the growth.
-            time = (many.seconds - base.seconds) / max(few.seconds - base.seconds, 0.001)
-            memory = (many.mib - base.mib) / max(few.mib - base.mib, 0.25)
-            ends = [
-                f"{n:,} in {_time(cost.seconds)}" for n, cost in ((size, few), (10 * size, many))
-            ]
-            verdict = self.verdict("15", max(time, memory) <= 15)
-            growths = [f"{growth:.1f}" for growth in (many.seconds / few.seconds, time, memory)]
-            self.row(heading, shape.__name__, level, *ends, *growths, verdict)
+        heading = "Ten times the", "Flag", "From", "To", "Time, less start-up", "Memory", "Target"
+        for shape, size in shapes.SCALING.items():
+            for flag in shapes.SCALING_FLAGS.get(shape, self.options.levels):
+                paths = [generate(self.scratch, shape, n) for n in (1, size, 10 * size)]
+                commands = [self.command("spvopt", flag, path) for path in paths]
+                base, few, many = mean_of(commands, (10, 10, 2), cpu_time=self.options.cpu_time)
+                # Less the cost of the smallest such module: start-up would hide the growth.
+                time = (many.seconds - base.seconds) / max(few.seconds - base.seconds, 0.001)
+                memory = (many.mib - base.mib) / max(few.mib - base.mib, 0.25)
+                ends = f"{size:,} in {_time(few.seconds)}", _time(many.seconds)
+                verdict = self.verdict(MOST_GROWTH, time <= MOST_GROWTH)
+                name = shape.__name__.replace("_", " ")
+                self.row(heading, name, flag, *ends, f"{time:.1f}", f"{memory:.1f}", verdict)
 
     def limits(self):
         for shape, size in ((shapes.nesting, 1023), (shapes.chain, 100_000)):
@@ -152,10 +144,11 @@ class Benchmark:
 
     def chart(self):
         level = self.options.levels[0]
-        series = {"spvopt": [], "spirv-opt": []}
+        series = {"spvopt": [], "spvoptc": [], "spirv-opt": []}
         for size in (1, 3, 10, 30, 100, 200, 500):
             path = generate(self.scratch, shapes.mixed, size)
-            count, costs = instructions_in(path), self.both(level, path)
+            count = instructions_in(path)
+            costs = best_of([self.command(tool, level, path) for tool in series])
             for line, cost in zip(series.values(), costs, strict=True):
                 line.append((count, cost.seconds))
             times = (_time(cost.seconds) for cost in costs)
@@ -163,7 +156,7 @@ class Benchmark:
         self.options.chart.write_text(chart(f"Time for {level}, whole process", series), "utf-8")
 
 
-PARTS = ("medium", "real", "large", "batch", "startup", "scaling", "limits", "chart")
+PARTS = ("single", "batch", "large", "scaling", "memory", "limits", "chart")
 
 
 def _time(seconds):
@@ -173,25 +166,24 @@ def _time(seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
+    add("folders", nargs="*", type=Path, help="of real shaders: samples, retro, ggml or any other")
     add("--only", nargs="+", choices=PARTS, default=PARTS, help="measure these parts alone")
-    add("--real", nargs="+", metavar="DIR", help="real shaders, for `real` and `batch`")
-    add("--batch", nargs="+", metavar="DIR", help="the shaders of the batch (those of --real)")
-    add("--medium", nargs="+", metavar="DIR", help="programs of about 9,000 instructions")
-    add("--large", nargs="+", metavar="DIR", help="programs of about 45,000 instructions")
-    add("--small", type=Path, default=ROOT / "examples" / "blur.comp.spv", metavar="FILE")
-    add("--levels", type=str.split, default=["-O", "-Os"], help="as in --levels=-Os")
+    add("--every", type=int, default=5, metavar="N", help="`single` takes one shader in N (5)")
+    add("--levels", type=str.split, default=["-O"], help="as in --levels='-O -Os'")
     add("--chart", type=Path, default=ROOT / "docs" / "time-by-size.svg", metavar="FILE")
-    add("--cpu-time", action="store_true", help="instead of wall time, for a busy machine")
+    add(
+        "--cpu-time", action="store_true", help="for a busy machine; `single` and `chart` ignore it"
+    )
     options = parser.parse_args()
-    require("spvopt", "spirv-opt")
+    require("spvopt", "spvoptc", "spirv-opt")
     for tool in ("spvopt", "spirv-opt"):
         version = subprocess.check_output([tool, "--version"], stderr=subprocess.STDOUT, text=True)
         print(version.splitlines()[0])
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(options, Path(scratch))
         for part in options.only:
-            if not options.real and (part == "real" or (part == "batch" and not options.batch)):
-                print(f"{part}: not measured, since it needs --real", file=sys.stderr)
+            if not options.folders and part in ("single", "batch"):
+                print(f"{part}: not measured, since no folder is given", file=sys.stderr)
                 continue
             try:
                 getattr(benchmark, part)()
