@@ -12,6 +12,7 @@ from spvopt.analysis.flow import back_edge_block, flow_of, incoming
 from spvopt.analysis.locations import base_and_offset
 from spvopt.analysis.loops import Loop, exit_tests
 from spvopt.analysis.permissions import Permissions
+from spvopt.analysis.ranges import ORDERINGS
 from spvopt.analysis.simulation import simulate
 from spvopt.hints import TYPE_CHECKING, Final, cast
 from spvopt.ir.constants import scalar_value, signed
@@ -26,18 +27,6 @@ NEVER: Final = 1 << 80  # an iteration later than any that a counter can tell ap
 _MOST_TERMS: Final = 8
 _MOST_STEPS: Final = 256
 _DEEPEST: Final = 32  # an operand further down is taken as unknown
-
-# Each comparison as `left < right` or `left <= right`: signed, operands swapped, strict.
-_ORDERINGS: Final = {
-    Op.SLessThan: (True, False, True),
-    Op.SLessThanEqual: (True, False, False),
-    Op.SGreaterThan: (True, True, True),
-    Op.SGreaterThanEqual: (True, True, False),
-    Op.ULessThan: (False, False, True),
-    Op.ULessThanEqual: (False, False, False),
-    Op.UGreaterThan: (False, True, True),
-    Op.UGreaterThanEqual: (False, True, False),
-}
 
 
 class Linear:
@@ -290,12 +279,12 @@ class Induction(Analysis):
         while condition.op == Op.LogicalNot:
             condition, negated = condition.args[0], not negated
         op = condition.op
-        if op not in _ORDERINGS and op not in (Op.IEqual, Op.INotEqual):
+        if op not in ORDERINGS and op not in (Op.IEqual, Op.INotEqual):
             return None
         left, right = self.form(condition.args[0]), self.form(condition.args[1])
-        if op not in _ORDERINGS:
+        if op not in ORDERINGS:
             return Comparison(left, right, False, False, negated != (op == Op.INotEqual))
-        is_signed, swapped, strict = _ORDERINGS[op]
+        is_signed, swapped, strict = ORDERINGS[op]
         if swapped == strict:  # a <= b is not b < a
             left, right = right, left
         return Comparison(left, right, True, is_signed, negated == strict)

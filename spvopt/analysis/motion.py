@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.effects import Effects
-from spvopt.analysis.flow import flow_of
+from spvopt.analysis.effects import Effects, needs_derivatives
+from spvopt.analysis.flow import contains, flow_of
 from spvopt.analysis.induction import induction_of
 from spvopt.analysis.loops import Loop, can_repeat
+from spvopt.analysis.uniformity import uniformity_of
 from spvopt.hints import Final
 from spvopt.ir.constants import scalar_value, splat_value
 from spvopt.ir.core import Block, Function, Instruction
-from spvopt.ir.types import width_of
+from spvopt.ir.types import storage_of, width_of
 from spvopt.spec.effects import (
     CONVERGENT,
     MAY_BE_UNDEFINED,
@@ -19,11 +20,14 @@ from spvopt.spec.effects import (
     TIME_DEPENDENT,
     VOLATILE,
     WRITES_EXTERNAL,
+    WRITES_STATE,
     WRITES_WORKGROUP,
 )
+from spvopt.spec.enums import StorageClass
 from spvopt.spec.opcodes import Op
 from spvopt.spec.properties import (
     BITWISE,
+    IMAGE_ACCESS,
     LANEWISE,
     MAY_GIVE_POISON,
     MOVES_VALUES,
@@ -52,6 +56,43 @@ def may_move(inst: Instruction, change: int, effects: Effects) -> bool:
 
 def may_move_all(block: Block, change: int, effects: Effects) -> bool:
     return all(may_move(inst, change, effects) for inst in block.body)
+
+
+class Lockstep:
+    """Where an instruction that compares neighbouring lanes still has the same neighbours."""
+
+    def __init__(self, function: Function, effects: Effects) -> None:
+        self._uniformity = uniformity_of(function, effects)
+        # The blocks in which some lanes may stop or leave, counted up to each index.
+        self._departures = [0]
+        for block in flow_of(function).order:
+            departs = any(effects.of(inst, MAY_TERMINATE | WRITES_STATE) for inst in block.body)
+            departs |= not block.successors or _is_early_exit(block)
+            self._departures.append(self._departures[-1] + departs)
+
+    def may_sink(self, inst: Instruction, home: Block, target: Block) -> bool:
+        """Whether it takes derivatives, and all the lanes of `home` reach `target` or none does."""
+        if not has(inst.op, IMAGE_ACCESS) or not needs_derivatives(inst):
+            return False
+        if self._departures[target.index] > self._departures[home.index]:
+            return False
+        header = target.header
+        while header is not None and header.index >= home.index:
+            if self._uniformity.splits_lanes(header):
+                return False
+            header = header.header
+        return True
+
+
+def _is_early_exit(block: Block) -> bool:
+    """A break or continue from inside an if, or a branch that has no construct of its own."""
+    if block.merge is None and len(block.successors) > 1:
+        return True
+    header = block.header
+    if header is None or header.is_loop_header():
+        return False
+    merge = header.merge_block()
+    return any(to is not merge and not contains(header, to) for to in block.successors)
 
 
 def runs_on_entry(loop: Block, function: Function, effects: Effects) -> set[Instruction]:
@@ -86,9 +127,16 @@ def may_be_poison(value: Instruction) -> bool:
             return True
         if has(inst.op, MAY_GIVE_POISON) and not _is_in_range(inst):
             return True
+        if inst.op in (Op.FunctionParameter, Op.FunctionCall) or _loads_own_value(inst):
+            return True
         if inst.block is not None and has(inst.op, NUMERIC | MOVES_VALUES | LANEWISE):
             found += [arg for arg in inst.args if arg.block is not None and arg not in found]
     return False
+
+
+def _loads_own_value(inst: Instruction) -> bool:
+    own = (StorageClass.Function, StorageClass.Private)
+    return inst.op == Op.Load and storage_of(inst.args[0].type) in own
 
 
 def _is_in_range(inst: Instruction) -> bool:

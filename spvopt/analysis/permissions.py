@@ -9,7 +9,14 @@ from spvopt.ir.core import Annotation, Function, Instruction
 from spvopt.ir.float_policy import FINITE, NO_FLUSH, REASSOCIATE, STRICT, UNSAFE
 from spvopt.ir.module import Module
 from spvopt.ir.types import nested_types, scalar_of, width_of
-from spvopt.spec.enums import Capability, Decoration, ExecutionMode, FPFastMathMode, StorageClass
+from spvopt.spec.enums import (
+    Capability,
+    Decoration,
+    ExecutionMode,
+    ExecutionModel,
+    FPFastMathMode,
+    StorageClass,
+)
 from spvopt.spec.opcodes import Op
 from spvopt.spec.properties import APPROXIMATE, MOVES_VALUES, has
 
@@ -153,3 +160,8 @@ def strictest_decorations(instructions: list[Instruction]) -> list[Annotation]:
             mask = 0
         found.append(Annotation(modes[0].op, -1, modes[0].kind, (mask,), [], modes[0].order))
     return found
+
+
+def may_go_to_webgl(module: Module) -> bool:
+    stages = (ExecutionModel.Vertex, ExecutionModel.Fragment)
+    return any(entry.literals[0] in stages for entry in module.entry_points)

@@ -10,7 +10,7 @@ from spvopt.analysis.locations import data_type_of, is_variable, root_of
 from spvopt.hints import Final
 from spvopt.ir.constants import splat_value
 from spvopt.ir.core import Function, Instruction, resolve
-from spvopt.ir.float_policy import ANY_ZERO, APPROXIMATE_RESULT, REASSOCIATE, UNSAFE
+from spvopt.ir.float_policy import ANY_ZERO, APPROXIMATE_RESULT, BY_USES, REASSOCIATE, UNSAFE
 from spvopt.ir.module import Module
 from spvopt.ir.types import is_pointer, nested_types, scalar_of, width_of
 from spvopt.spec.classes import opcode_table
@@ -19,7 +19,7 @@ from spvopt.spec.opcodes import Glsl, Op
 from spvopt.spec.properties import IMAGE_ACCESS, has
 
 _SAME_NUMBER: Final = APPROXIMATE_RESULT | REASSOCIATE
-_POSITION: Final = _SAME_NUMBER | UNSAFE
+_POSITION: Final = _SAME_NUMBER | UNSAFE | BY_USES
 
 # The freedoms that an instruction withholds from its operands.
 _WITHHOLDS: Final = opcode_table(
@@ -92,6 +92,10 @@ class Sensitivity:
             if withheld:
                 operands = inst.args[1:] if op in (Op.Store, Op.FDiv) else inst.args
                 pending += [(operand, withheld) for operand in operands]
+        if self._across_calls & UNSAFE or any(withheld & UNSAFE for _, withheld in pending):
+            for block in self._function.blocks:  # any branch may decide on Position
+                if block.terminator.op in (Op.BranchConditional, Op.Switch):
+                    pending.append((block.terminator.args[0], _POSITION))
         found: dict[Instruction, int] = {}
         while pending:
             value, withheld = pending.pop()
@@ -109,10 +113,7 @@ class Sensitivity:
 
 
 def _is_seen_by_other_functions(root: Instruction) -> bool:
-    return not is_variable(root) or root.literals[0] in (
-        StorageClass.Private,
-        StorageClass.Workgroup,
-    )
+    return not is_variable(root) or root.literals[0] != StorageClass.Function
 
 
 def _passed_on(value: Instruction, withheld: int) -> int:

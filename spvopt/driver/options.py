@@ -144,6 +144,10 @@ def _set_peeling_threshold(request: Request, text: str) -> None:
         raise ValueError("not above zero")
 
 
+def _set_unroll_limit(request: Request, text: str) -> None:
+    request.options.unroll_limit = whole_number(text)
+
+
 # fmt: off
 OUTPUT: Final = Option("-o", "Write the result here; - is standard output.", _set_output, "<file>")
 CONFIG: Final = Option(
@@ -193,6 +197,9 @@ OPTIONS: Final = {
                     "Allow only floating-point rewrites that keep every bit of the result."),
         _for_passes("--fast-math",
                     "Allow every floating-point rewrite that Vulkan does. --strict-float wins."),
+        Option("--unroll-limit",
+               "The most instructions that -O may unroll a nest of marked loops into (1000).",
+               _set_unroll_limit, "<n>"),
         Option("--loop-peeling-threshold",
                "The most instructions that --loop-peeling may add for one loop (1000).",
                _set_peeling_threshold, "<n>"),
@@ -249,7 +256,7 @@ OPTIONS: Final = {
 # fmt: on
 
 # Passes that switch an option on.
-IMPLIED: Final = {"--legalize-hlsl": "--before-hlsl-legalization"}
+IMPLIED: Final = {"--legalize-hlsl": "--before-hlsl-legalization", "-Ofast": "--fast-math"}
 
 OPTIONS_BY_NAME: Final = {
     name: option

@@ -12,7 +12,8 @@ ANY_ZERO: Final = 4  # a zero may get the other sign
 APPROXIMATE_RESULT: Final = 8  # the last bits may differ
 REASSOCIATE: Final = 16  # other values are computed on the way
 UNSAFE: Final = 32  # an overflow may be new, an epsilon lost, a NaN handled otherwise
+BY_USES: Final = 64  # whether it happens depends on what else uses the operands
 
 STRICT: Final = NO_FLUSH
-DEFAULT: Final = STRICT | FINITE | ANY_ZERO | APPROXIMATE_RESULT | REASSOCIATE
+DEFAULT: Final = STRICT | FINITE | ANY_ZERO | APPROXIMATE_RESULT | REASSOCIATE | BY_USES
 FAST: Final = DEFAULT | UNSAFE

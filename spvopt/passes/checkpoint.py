@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from spvopt.analysis.cost import words_of
 from spvopt.binary.reader import read_module
-from spvopt.ir.core import NOTHING, Instruction
+from spvopt.ir.core import Instruction
 from spvopt.ir.debug import debug_kind, is_non_semantic
 from spvopt.ir.module import Module
 from spvopt.passes.context import Context
 from spvopt.passes.finish import write_module
 from spvopt.passes.legalize.legality import needs_legalizing
-from spvopt.spec.layout import layout_of
 from spvopt.spec.opcodes import Op
-from spvopt.spec.properties import GLSL, SOURCE_TEXT, has
+from spvopt.spec.properties import SOURCE_TEXT, has
 
 
 class Checkpoint:
@@ -29,11 +29,6 @@ class Checkpoint:
 def restore(module: Module, context: Context, checkpoint: Checkpoint) -> bool:
     module.become(read_module(checkpoint.binary))
     return True
-
-
-def words_of(inst: Instruction) -> int:
-    words = 1 + len(inst.args) + len(inst.literals) + int(layout_of(inst.op).has_result)
-    return words + int(inst.type is not NOTHING) + (2 if has(inst.op, GLSL) else 0)
 
 
 def semantic_words(module: Module) -> int:

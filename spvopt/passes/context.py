@@ -24,6 +24,7 @@ class PassOptions:
         self.strict_float = False
         self.fast_math = False
         self.loop_peeling_threshold = 1000
+        self.unroll_limit = 1000
         self.validator = ValidatorOptions()
 
     @property

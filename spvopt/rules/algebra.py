@@ -132,8 +132,8 @@ class _Match:
                 or (isinstance(folded.value, tuple) and 0 in folded.value)
             ):
                 return False
-        for holds, letter in self.rule.predicates:
-            if not holds(self.bound[letter]):
+        for holds, first, last in self.rule.predicates:
+            if not holds(self.rewriter, self.bound[first], self.bound[last]):
                 return False
         if not self._folds(self.rule.result) or self._negates_unsigned(self.rule.result):
             return False
@@ -213,7 +213,7 @@ class _Match:
         if has(term.op, INTEGER_COMPARISON | FLOAT_COMPARISON):
             types = self.rewriter.module.types
             return types.vector(types.boolean(), lanes_of(type))
-        return type
+        return scalar_of(type) if term.op == Op.Dot else type
 
     def _operand_type(self, term: Term) -> Instruction:
         for arg in term.args[1:] if term.op == Op.Select else term.args:

@@ -8,23 +8,24 @@ Not(BitwiseXor(x, c)) -> BitwiseXor(x, Not(c))
 Not(IAdd(x, c)) -> ISub(Not(c), x)
 BitReverse(BitReverse(x)) -> x
 
-BitwiseAnd(x, 0) -> 0
-BitwiseAnd(x, -1) -> x
+BitwiseAnd(x, y) -> 0                                 if disjoint(x, y)
+BitwiseAnd(x, c) -> x                                 if within(x, c)
+BitwiseAnd(BitwiseOr(x, y), z) -> BitwiseAnd(x, z)    if disjoint(y, z)
+BitwiseAnd(BitwiseXor(x, y), z) -> BitwiseAnd(x, z)   if disjoint(y, z)
+BitwiseAnd(IAdd(x, y), z) -> BitwiseAnd(x, z)         if above(y, z)
+BitwiseAnd(ISub(x, y), z) -> BitwiseAnd(x, z)         if above(y, z)
+BitwiseAnd(BitwiseAnd(x, c), BitwiseAnd(y, d)) -> BitwiseAnd(BitwiseAnd(x, y), BitwiseAnd(c, d))   if once
 BitwiseAnd(x, x) -> x
 BitwiseAnd(x, Not(x)) -> 0
 BitwiseAnd(BitwiseAnd(x, c), d) -> BitwiseAnd(x, BitwiseAnd(c, d))
 BitwiseAnd(BitwiseAnd(x, y), y) -> BitwiseAnd(x, y)
 BitwiseAnd(BitwiseOr(x, y), y) -> y
 BitwiseAnd(BitwiseOr(x, c), d) -> d                   if IEqual(BitwiseAnd(c, d), d)
-BitwiseAnd(BitwiseOr(x, c), d) -> BitwiseAnd(x, d)    if IEqual(BitwiseAnd(c, d), 0)
-BitwiseAnd(BitwiseXor(x, c), d) -> BitwiseAnd(x, d)   if IEqual(BitwiseAnd(c, d), 0)
-BitwiseAnd(ShiftRightLogical(x, c), d) -> ShiftRightLogical(x, c)   if IEqual(ShiftLeftLogical(Not(d), c), 0)
-BitwiseAnd(ShiftLeftLogical(x, c), d) -> ShiftLeftLogical(x, c)     if IEqual(ShiftRightLogical(Not(d), c), 0)
-BitwiseAnd(ShiftLeftLogical(x, c), d) -> 0            if IEqual(ShiftRightLogical(d, c), 0)
 BitwiseAnd(Not(x), Not(y)) -> Not(BitwiseOr(x, y))    if once
 
 BitwiseOr(x, 0) -> x
-BitwiseOr(x, -1) -> -1
+BitwiseOr(x, c) -> c                                  if within(x, c)
+BitwiseOr(BitwiseOr(x, c), BitwiseOr(y, d)) -> BitwiseOr(BitwiseOr(x, y), BitwiseOr(c, d))   if once
 BitwiseOr(x, x) -> x
 BitwiseOr(x, Not(x)) -> -1
 BitwiseOr(BitwiseOr(x, c), d) -> BitwiseOr(x, BitwiseOr(c, d))
@@ -36,6 +37,7 @@ BitwiseOr(Not(x), Not(y)) -> Not(BitwiseAnd(x, y))    if once
 BitwiseXor(x, 0) -> x
 BitwiseXor(x, -1) -> Not(x)
 BitwiseXor(x, x) -> 0
+BitwiseXor(BitwiseXor(x, c), BitwiseXor(y, d)) -> BitwiseXor(BitwiseXor(x, y), BitwiseXor(c, d))   if once
 BitwiseXor(BitwiseXor(x, y), y) -> x
 BitwiseXor(BitwiseXor(x, c), d) -> BitwiseXor(x, BitwiseXor(c, d))
 BitwiseXor(Not(x), c) -> BitwiseXor(x, Not(c))

@@ -6,10 +6,16 @@ from spvopt.hints import TYPE_CHECKING, Final
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.ir.types import is_aggregate, lanes_of, member_count, type_at
-from spvopt.rules.vectors import UNDEFINED_LANE, has_counted_lanes, is_lanewise, rebuild_vector
+from spvopt.rules.vectors import (
+    UNDEFINED_LANE,
+    has_counted_lanes,
+    is_lanewise,
+    passed_through,
+    rebuild_vector,
+)
 from spvopt.spec.classes import is_constant
 from spvopt.spec.environments import VERSION_1_4
-from spvopt.spec.opcodes import Op
+from spvopt.spec.opcodes import Glsl, Op
 
 if TYPE_CHECKING:
     from spvopt.rules.rewriter import Rewriter
@@ -52,6 +58,8 @@ def simplify_extract(rewriter: Rewriter, inst: Instruction) -> Instruction | Non
             source, path = source.args[0], source.literals + path
         elif op == Op.CopyLogical and not is_aggregate(inst.type):
             source = source.args[0]
+        elif op in (Glsl.FMix, Op.FMul) and passed_through(rewriter, source, path[0]) is not source:
+            source = passed_through(rewriter, source, path[0])
         else:
             break
     if source is not inst.args[0]:

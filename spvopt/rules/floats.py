@@ -17,6 +17,7 @@ FAdd(FSub(x, y), y) -> x                             if fast
 FAdd(FAdd(x, c), d) -> FAdd(x, FAdd(c, d))           if reassoc and nsz
 FAdd(FSub(x, c), d) -> FAdd(x, FSub(d, c))           if reassoc and nsz
 FAdd(FSub(c, x), d) -> FSub(FAdd(c, d), x)           if reassoc and nsz
+FAdd(FAdd(x, c), FAdd(y, d)) -> FAdd(FAdd(x, y), FAdd(c, d))   if fast and once
 FAdd(FMul(x, c), x) -> FMul(x, FAdd(c, 1))           if reassoc and nsz
 FAdd(FMul(x, y), FMul(x, z)) -> FMul(x, FAdd(y, z))  if reassoc and nsz and once
 FAdd(FDiv(y, x), FDiv(z, x)) -> FDiv(FAdd(y, z), x)  if fast and once
@@ -47,6 +48,8 @@ FMul(FMul(x, c), d) -> FMul(x, FMul(c, d))           if reassoc
 FMul(FDiv(c, x), d) -> FDiv(FMul(c, d), x)           if reassoc and once
 FMul(FDiv(x, y), y) -> x                             if reassoc
 FMul(FMul(x, c), FMul(y, d)) -> FMul(FMul(x, y), FMul(c, d))   if fast and once
+# Modest factors that enlarge: without them the product cannot overflow, nor vanish by much.
+FMul(FMul(x, c), FMul(y, d)) -> FMul(FMul(x, y), FMul(c, d))   if reassoc and once and FOrdLessThanEqual(1, FMin(FAbs(c), FAbs(d))) and FOrdLessThanEqual(FAbs(FMul(c, d)), 256)
 FMul(FMul(FMul(x, c), y), d) -> FMul(FMul(x, y), FMul(c, d))   if fast and once
 FMul(FAbs(x), FAbs(x)) -> FMul(x, x)                 if finite
 FMul(VectorTimesScalar(c, x), d) -> VectorTimesScalar(FMul(c, d), x)   if reassoc
@@ -70,6 +73,7 @@ VectorTimesScalar(VectorTimesScalar(x, c), d) -> VectorTimesScalar(x, FMul(c, d)
 VectorTimesScalar(VectorTimesScalar(c, x), d) -> VectorTimesScalar(VectorTimesScalar(c, d), x)   if reassoc
 VectorTimesScalar(FMul(x, c), d) -> FMul(x, VectorTimesScalar(c, d))   if reassoc
 VectorTimesScalar(c, FMul(x, d)) -> VectorTimesScalar(VectorTimesScalar(c, d), x)   if reassoc
+Dot(VectorTimesScalar(x, y), z) -> FMul(Dot(x, z), y)   if fast and once
 Dot(x, 0) -> 0                                       if nsz
 Dot(FNegate(x), FNegate(y)) -> Dot(x, y)             if finite
 Transpose(Transpose(x)) -> x                         if noflush
@@ -88,7 +92,9 @@ FMin(FMax(x, c), d) -> FClamp(x, c, d)               if finite and once and FOrd
 FMax(FMin(x, d), c) -> FClamp(x, c, d)               if fast and once and FOrdLessThanEqual(c, d)
 FMax(FMax(x, c), d) -> FMax(x, FMax(c, d))           if nsz
 FMin(FMin(x, c), d) -> FMin(x, FMin(c, d))           if nsz
-FClamp(FClamp(x, c, d), c, d) -> FClamp(x, c, d)     if finite
+FClamp(FClamp(x, c, d), e, f) -> FClamp(x, c, d)     if finite and FOrdLessThanEqual(e, c) and FOrdLessThanEqual(d, f)
+FMax(FClamp(x, c, d), e) -> FClamp(x, c, d)          if nsz and FOrdLessThanEqual(e, c)
+FMin(FClamp(x, c, d), e) -> FClamp(x, c, d)          if nsz and FOrdLessThanEqual(d, e)
 FClamp(FMax(x, c), c, d) -> FClamp(x, c, d)          if finite
 FMix(x, y, 0) -> x                                   if nsz
 FMix(x, y, 1) -> y                                   if nsz
@@ -102,6 +108,7 @@ Fma(x, 0, y) -> y                                    if fast
 Fma(0, x, y) -> y                                    if fast
 Pow(x, 1) -> x                                       if approx
 Pow(x, 2) -> FMul(x, x)                              if approx
+Pow(x, 3) -> FMul(FMul(x, x), x)                     if fast
 Pow(x, 0.5) -> Sqrt(x)                               if approx
 Pow(2, x) -> Exp2(x)                                 if approx
 Sqrt(Dot(x, x)) -> Length(x)                         if approx and once

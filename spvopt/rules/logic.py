@@ -47,36 +47,53 @@ LogicalNotEqual(p, p) -> false
 LogicalNotEqual(LogicalNot(p), q) -> LogicalEqual(p, q)
 
 IEqual(x, x) -> true
+IEqual(x, y) -> false                                          if differ(x, y)
 IEqual(IAdd(x, c), d) -> IEqual(x, ISub(d, c))                 if once
 IEqual(ISub(x, y), 0) -> IEqual(x, y)
 IEqual(BitwiseXor(x, c), d) -> IEqual(x, BitwiseXor(c, d))     if once
-IEqual(BitwiseAnd(x, c), d) -> false                           if INotEqual(BitwiseAnd(c, d), d)
 IEqual(Select(p, c, d), c) -> p                                if alike and INotEqual(c, d)
 IEqual(Select(p, c, d), d) -> LogicalNot(p)                    if alike and INotEqual(c, d)
 INotEqual(x, x) -> false
+INotEqual(x, y) -> true                                        if differ(x, y)
 INotEqual(IAdd(x, c), d) -> INotEqual(x, ISub(d, c))           if once
 INotEqual(ISub(x, y), 0) -> INotEqual(x, y)
 INotEqual(BitwiseXor(x, c), d) -> INotEqual(x, BitwiseXor(c, d))   if once
-INotEqual(BitwiseAnd(x, c), d) -> true                         if INotEqual(BitwiseAnd(c, d), d)
 INotEqual(Select(p, c, d), d) -> p                             if alike and INotEqual(c, d)
 INotEqual(Select(p, c, d), c) -> LogicalNot(p)                 if alike and INotEqual(c, d)
 ULessThan(x, x) -> false
-ULessThan(x, 0) -> false
-ULessThan(BitwiseAnd(x, c), d) -> true                         if ULessThan(c, d)
 ULessThanEqual(x, x) -> true
-ULessThanEqual(0, x) -> true
-ULessThanEqual(x, -1) -> true
 UGreaterThan(x, x) -> false
-UGreaterThan(0, x) -> false
-UGreaterThan(x, -1) -> false
 UGreaterThanEqual(x, x) -> true
-UGreaterThanEqual(x, 0) -> true
 SLessThan(x, x) -> false
 SLessThanEqual(x, x) -> true
 SGreaterThan(x, x) -> false
 SGreaterThanEqual(x, x) -> true
+ULessThan(x, y) -> true                                        if ult(x, y)
+ULessThan(x, y) -> false                                       if ule(y, x)
+ULessThanEqual(x, y) -> true                                   if ule(x, y)
+ULessThanEqual(x, y) -> false                                  if ult(y, x)
+UGreaterThan(x, y) -> true                                     if ult(y, x)
+UGreaterThan(x, y) -> false                                    if ule(x, y)
+UGreaterThanEqual(x, y) -> true                                if ule(y, x)
+UGreaterThanEqual(x, y) -> false                               if ult(x, y)
+SLessThan(x, y) -> true                                        if slt(x, y)
+SLessThan(x, y) -> false                                       if sle(y, x)
+SLessThanEqual(x, y) -> true                                   if sle(x, y)
+SLessThanEqual(x, y) -> false                                  if slt(y, x)
+SGreaterThan(x, y) -> true                                     if slt(y, x)
+SGreaterThan(x, y) -> false                                    if sle(x, y)
+SGreaterThanEqual(x, y) -> true                                if sle(y, x)
+SGreaterThanEqual(x, y) -> false                               if slt(x, y)
 FOrdLessThan(x, x) -> false
 FOrdGreaterThan(x, x) -> false
+FOrdLessThan(FClamp(x, c, d), e) -> true                       if finite and FOrdLessThan(d, e)
+FOrdLessThan(FClamp(x, c, d), e) -> false                      if finite and FOrdLessThanEqual(e, c)
+FOrdLessThanEqual(FClamp(x, c, d), e) -> true                  if finite and FOrdLessThanEqual(d, e)
+FOrdLessThanEqual(FClamp(x, c, d), e) -> false                 if finite and FOrdLessThan(e, c)
+FOrdGreaterThan(FClamp(x, c, d), e) -> true                    if finite and FOrdLessThan(e, c)
+FOrdGreaterThan(FClamp(x, c, d), e) -> false                   if finite and FOrdLessThanEqual(d, e)
+FOrdGreaterThanEqual(FClamp(x, c, d), e) -> true               if finite and FOrdLessThanEqual(e, c)
+FOrdGreaterThanEqual(FClamp(x, c, d), e) -> false              if finite and FOrdLessThan(d, e)
 
 Select(LogicalNot(p), x, y) -> Select(p, y, x)
 Select(p, true, false) -> p                                    if alike

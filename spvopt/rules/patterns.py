@@ -3,26 +3,31 @@
     FAdd(FMul(x, y), FMul(x, z)) -> FMul(x, FAdd(y, z))   if reassoc and nsz and once
 
 Names are opcodes of the core or of GLSL.std.450, and commutative ones match in either order.
-`c`, `d` and `e` match constants only, and any other letter any value. A number or a boolean
+`c` to `f` match constants only, and any other letter any value. A number or a boolean
 stands for itself in every lane; `bits` is the width of its type. On the right, whatever is made
 of constants is folded, and the rule does not apply if that is undefined. Conditions are:
 
     once     every matched inner instruction is in the root's loop and has no other use, so it dies
     alike    all matched values have as many lanes as the result
     a term   of constants, which must be true in every lane
-    name(x)  one of PREDICATES holds for the value
+    name(x)  one of rules.predicates holds for the value, or for two
     FREEDOMS what a float rule needs of ir.float_policy. With none, it keeps every bit
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
-from spvopt.analysis.motion import may_be_poison
 from spvopt.hints import Final
-from spvopt.ir.core import Instruction
-from spvopt.ir.float_policy import ANY_ZERO, APPROXIMATE_RESULT, FAST, FINITE, NO_FLUSH, REASSOCIATE
+from spvopt.ir.float_policy import (
+    ANY_ZERO,
+    APPROXIMATE_RESULT,
+    BY_USES,
+    FAST,
+    FINITE,
+    NO_FLUSH,
+    REASSOCIATE,
+)
 from spvopt.rules import arithmetic, bits, floats, logic
+from spvopt.rules.predicates import PREDICATES, Predicate
 from spvopt.spec.opcodes import OPCODE_COUNT, Glsl, Op
 from spvopt.spec.properties import COMMUTATIVE, has
 
@@ -32,7 +37,7 @@ CONSTANT: Final = -2
 LITERAL: Final = -3
 WIDTH: Final = -4
 
-LETTERS: Final = "cdepqwxyz"
+LETTERS: Final = "cdefpqwxyz"
 FREEDOMS: Final = {
     "noflush": NO_FLUSH,
     "finite": FINITE,
@@ -40,9 +45,6 @@ FREEDOMS: Final = {
     "approx": FINITE | APPROXIMATE_RESULT,
     "reassoc": FINITE | APPROXIMATE_RESULT | REASSOCIATE,
     "fast": FAST,
-}
-PREDICATES: Final[dict[str, Callable[[Instruction], bool]]] = {
-    "unpoisoned": lambda value: not may_be_poison(value),
 }
 
 
@@ -69,17 +71,20 @@ class Rule:
         self.once = "once" in named
         self.alike = "alike" in named
         self.conditions: list[Term] = []
-        self.predicates: list[tuple[Callable[[Instruction], bool], int]] = []
+        self.predicates: list[tuple[Predicate, int, int]] = []
         for condition in named:
             name, _, operand = condition.partition("(")
             if name in PREDICATES:
-                self.predicates.append((PREDICATES[name], LETTERS.index(operand[0])))
+                first, last = LETTERS.index(operand[0]), LETTERS.index(operand[-2])
+                self.predicates.append((PREDICATES[name], first, last))
             elif condition in FREEDOMS:
                 self.freedoms |= FREEDOMS[condition]
             elif condition not in ("once", "alike"):
                 self.conditions.append(parse_term(condition))
                 if not self.conditions[-1].is_constant:
                     raise ValueError(f"a condition may name only constants: {text}")
+        if self.once and self.freedoms:
+            self.freedoms |= BY_USES
         self.orders = _number_swaps(self.pattern, 1)
         # What its first and last operands must be: an opcode, CONSTANT or ANY.
         heads = [CONSTANT if arg.op == LITERAL else arg.op for arg in self.pattern.args]
@@ -115,7 +120,7 @@ def _parse(tokens: list[str]) -> Term:
         tokens.pop()
         return Term(opcode_of(token), args)
     if len(token) == 1 and token in LETTERS:
-        term = Term(CONSTANT if token in "cde" else ANY, [])
+        term = Term(CONSTANT if token in "cdef" else ANY, [])
         term.letter = LETTERS.index(token)
     elif token == "bits":
         term = Term(WIDTH, [])

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from spvopt.analysis.permissions import Permissions, is_understood
+from spvopt.analysis.ranges import Ranges
 from spvopt.analysis.sensitivity import Sensitivity
 from spvopt.evaluate.operations import can_evaluate, evaluate
 from spvopt.hints import Final
+from spvopt.ir.annotations import only
 from spvopt.ir.constants import Value, value_of
 from spvopt.ir.core import NO_ANNOTATIONS, NOTHING, Annotation, Block, Instruction, Location
 from spvopt.ir.float_policy import FINITE, NO_FLUSH, UNSAFE
 from spvopt.ir.module import Module
-from spvopt.ir.types import is_numeric, type_at
+from spvopt.ir.types import is_numeric, lanes_of, scalar_of, type_at
 from spvopt.rules import casts, composites, vectors
 from spvopt.rules.algebra import apply_algebra
 from spvopt.rules.numbering import Numbering
 from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import LANEWISE, has
 
 # A rule's result is simplified at once, to this depth. The next walk takes up the rest.
 _DEEPEST: Final = 12
@@ -54,6 +57,7 @@ class Rewriter:
         self.location: Location | None = None
         self.decorations: list[Annotation] = NO_ANNOTATIONS
         self.sensitivity: Sensitivity | None = None
+        self.ranges: Ranges = Ranges()
         self._original = NOTHING
         self._depth = 0
 
@@ -120,11 +124,30 @@ class Rewriter:
         result: Instruction | None = None
         if inst.args[0].block is None and inst.args[-1].block is None:
             result = fold(inst, inst.args, self.module, self.permissions)
+        elif inst.args[0].op == Op.Select or inst.args[-1].op == Op.Select:
+            result = self._fold_both_ways(inst)
         if result is None:
             result = self._by_shape(inst)
         if result is None and is_numeric(inst.type):
             result = apply_algebra(self, inst)
         return result
+
+    def _fold_both_ways(self, inst: Instruction) -> Instruction | None:
+        """(p ? 1 : 2) + 3  ->  p ? 4 : 5"""
+        select = inst.args[0] if inst.args[0].op == Op.Select else inst.args[-1]
+        if not has(inst.op, LANEWISE) or lanes_of(select.type) != lanes_of(inst.type):
+            return None
+        if select.decorations or (select.uses > 1 and scalar_of(inst.type).op != Op.TypeBool):
+            return None
+        sides: list[Instruction] = []
+        for side in select.args[1:]:
+            operands = [side if arg is select else arg for arg in inst.args]
+            folded = fold(inst, operands, self.module, self.permissions)
+            if folded is None:
+                return None
+            sides.append(folded)
+        self.decorations = only(self.decorations, Decoration.RelaxedPrecision)
+        return self.make(Op.Select, inst.type, [select.args[0], *sides])
 
     def _by_shape(self, inst: Instruction) -> Instruction | None:
         """The rules that do not fit on a line."""

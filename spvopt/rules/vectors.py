@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from spvopt.evaluate.floats import is_ieee
+from spvopt.evaluate.floats import from_float, is_ieee
 from spvopt.hints import TYPE_CHECKING, Final
 from spvopt.ir.constants import scalar_value, splat_value
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.ir.float_policy import ANY_ZERO, FINITE
-from spvopt.ir.types import lanes_of
+from spvopt.ir.types import lanes_of, scalar_of, width_of
 from spvopt.spec.classes import is_constant
 from spvopt.spec.environments import VERSION_1_4
-from spvopt.spec.opcodes import Op
+from spvopt.spec.opcodes import Glsl, Op
 from spvopt.spec.properties import LANEWISE, has
 
 if TYPE_CHECKING:
@@ -70,7 +70,26 @@ def _lanes(rewriter: Rewriter, value: Instruction, depth: int) -> list[_Lane]:
         found = _lanes(rewriter, value.args[1], depth - 1)
         found[value.literals[0]] = _lanes(rewriter, value.args[0], 0)[0]
         return found
+    if depth and op == Glsl.FMix:
+        return [_Lane(passed_through(rewriter, value, at), at, NOTHING) for at in range(count)]
     return [_Lane(value, at, NOTHING) for at in range(count)]
+
+
+def passed_through(rewriter: Rewriter, vector: Instruction, lane: int) -> Instruction:
+    """The operand whose lane a mix or a product hands on unchanged, or else the vector itself."""
+    if vector.op not in (Glsl.FMix, Op.FMul) or vector.type.op != Op.TypeVector:
+        return vector
+    weights = vector.args[-1]
+    if weights.op not in (Op.ConstantComposite, Op.CompositeConstruct):
+        return vector
+    if not is_ieee(scalar_of(vector.type)):
+        return vector
+    weight = scalar_value(_lanes(rewriter, weights, 1)[lane].scalar)
+    if weight not in (0, from_float(1.0, width_of(vector.type))):
+        return vector
+    if not rewriter.may_take(FINITE | ANY_ZERO, vector):
+        return vector
+    return vector.args[int((weight != 0) == (vector.op == Glsl.FMix))]
 
 
 def rebuild_vector(rewriter: Rewriter, inst: Instruction) -> Instruction | None:

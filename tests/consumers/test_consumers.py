@@ -115,6 +115,7 @@ def test_a_uniform_block_keeps_a_layout_of_glsl():
         "sum += find(sum * float(i));",
         "sum += texture(t, sum.xy); if (sum.x > v.z) break;",
         "sum += texture(t, at); at += v.xy;",
+        "sum += float(first(sum));",
     ],
 )
 def test_a_counted_loop_stays_a_for_in_webgl(level, body):
@@ -124,6 +125,10 @@ def test_a_counted_loop_stays_a_for_in_webgl(level, body):
             for (int k = 0; k < 30; k++) {{ p = texture(t, p.xy); if (p.w > 0.5) return p; }}
             return p * v;
         }}
+        int first(vec4 p) {{
+            for (int k = 0; k < 30; k++) if (texture(t, p.xy * float(k)).w > 0.5) return k;
+            return -1;
+        }}
         void main() {{
             vec4 sum = v; vec2 at = v.zw; for (int i = 0; i < 20; i++) {{ {body} }} o = sum;
         }}"""
@@ -131,7 +136,33 @@ def test_a_counted_loop_stays_a_for_in_webgl(level, body):
     loops = re.findall(r"(?:for|while) \(.*", as_glsl(result.binary, "--es", "--version", "100"))
     assert loops
     for loop in loops:
-        assert re.fullmatch(r"for \(int (\w+) = 0; \1 < \d+; (.*, )?\1\+\+(, .*)?\)", loop)
+        assert re.fullmatch(r"for \(int (\w+) = 0; \1 < \d+; \1\+\+\)", loop)
+
+
+@each_level
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "for (int i = 0; (o.xy = p.zw * 3.0).x < float(i); i++) p = sin(p.yzwx);",
+        "for (int i = 0; i < 99 && dot(p, p) < 4.0; i++) p = p * p + v; o.x = dot(p, p);",
+        "for (int i = 0; i < 40; i++, p += v) { if (sin(p.x) < 0.5) continue; o = p; break; }",
+        "bool done = false; while (!done) { p = cos(p); done = p.x > 0.7; } o = p;",
+    ],
+)
+def test_unusual_loops_keep_their_meaning(level, loop):
+    source = f"""layout(location = 0) in vec4 v; layout(location = 0) out vec4 o;
+        void main() {{ vec4 p = v; o = v; {loop} }}"""
+    assert Optimized(compiled(source, "frag"), f"{level} --verify").count("OpLoopMerge") == 1
+
+
+def test_a_precise_value_does_not_share_a_relaxed_variable():
+    source = """layout(location = 0) in vec4 v; layout(location = 0) out float o;
+        void main() {
+            mediump float r; float s = 0.0;
+            for (int i = 0; r = s, i < 40; i++) { if (sin(s) > v.y) { r = -1.0; break; } s += v.x; }
+            o = r;
+        }"""
+    assert Optimized(compiled(source, "frag"), "-O").count("OpVariable .* Function") == 2
 
 
 SAMPLING = """Texture2D t; SamplerState s; int n;

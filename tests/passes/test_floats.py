@@ -105,3 +105,17 @@ def test_position_does_not_depend_on_the_other_outputs(flags):
         return [line.split()[2] for line in result.lines if " = OpF" in line]
 
     assert arithmetic("0.0") == arithmetic("part")
+
+
+@each_level
+@pytest.mark.parametrize(
+    "main",
+    [
+        "shade(); gl_Position = vec4(o);",
+        "if (v.x * v.y + v.x * v.z > 0.0) gl_Position = v; else gl_Position = vec4(o = 1.0);",
+    ],
+)
+def test_position_is_followed_through_outputs_and_branches(level, main):
+    source = f"""layout(location = 0) in vec4 v; layout(location = 0) out float o;
+        void shade() {{ o = v.x * v.y + v.x * v.z; }} void main() {{ {main} }}"""
+    assert Optimized(compiled(source, "vert"), level).count("OpFMul") == 2

@@ -257,3 +257,10 @@ def test_float_permissions_follow_the_entry_point():
             OpFunctionEnd
         """
     assert Optimized(assembled(text), "-O").count("OpFMul") == 1
+
+
+@each_level
+def test_a_parameter_may_be_poison(flags):
+    test = "bool test(bool fits, bool hit) { return fits ? hit : false; }"
+    result = compute("if (test(p.n < 32, ((1u << p.n) & p.k) != 0)) o[0] = 1;", flags, test)
+    assert result.count("OpLogicalAnd") == 0

@@ -169,6 +169,8 @@ class Instance:
             if term.op == ANY:
                 value = Instruction(Op.FunctionParameter, type, [])
                 self.function.parameters.append(value)
+                if term.letter in [x for _, *letters in self.rule.predicates for x in letters]:
+                    value = self.bounded(value)
             else:
                 below = self.width if term.letter in self.amounts else None
                 value = constants.of_value(
@@ -178,6 +180,17 @@ class Instance:
         value = self.letters[term.letter]
         if value.type is not type and not any_sign:
             raise MisfitError
+        return value
+
+    def bounded(self, value):
+        """Predicates hold only of a value that something is known about."""
+        constants = self.module.constants
+        if scalar_of(value.type).op == Op.TypeBool:
+            return constants.splat(value.type, self.random.randrange(2))
+        mask = self.random.choice([1, 3, 3, 12, 0x30, -16])
+        for op, number in ((Op.BitwiseAnd, mask), (Op.BitwiseOr, self.random.choice([0, 0, 16]))):
+            args = [value, constants.splat(value.type, number)]
+            value = self.block.append(Instruction(op, value.type, args))
         return value
 
     def rewriter(self, strict=False):

@@ -2,9 +2,10 @@
 
 import pytest
 import z3
-from support.semantics import Model, is_float_rule, lanes, shape_of
+from support.semantics import PREDICATES, Model, is_float_rule, lanes, shape_of
 
 from spvopt.ir.float_policy import ANY_ZERO, APPROXIMATE_RESULT, FINITE
+from spvopt.rules import predicates
 from spvopt.rules.patterns import LETTERS, RULE_TEXTS, Rule, rules_for
 
 EFFORT = 30_000_000  # in z3's own steps, which do not depend on the machine
@@ -15,7 +16,6 @@ REALS = "reals"
 PARTLY_PROVED = {
     "UDiv(UDiv(x, c), d) -> UDiv(x, IMul(c, d))": [8],
     "UMod(UMod(x, c), d) -> UMod(x, d)": [4],
-    "UMod(UMod(x, c), d) -> UMod(x, c)": [8, 16, 32],
     "ShiftRightLogical(ShiftRightLogical(x, c), d) -> ShiftRightLogical(x, IAdd(c, d))": [
         8,
         16,
@@ -61,6 +61,9 @@ def refute(rule, domain, effort=EFFORT):
     shape = shape_of(rule.pattern)
     before = lanes(model.value(rule.pattern, shape))
     given = [model.value(condition, shape_of(condition)) for condition in rule.conditions]
+    names = {holds: name for name, holds in predicates.PREDICATES.items()}
+    for holds, first, last in rule.predicates:
+        given.append(z3.And(PREDICATES[names[holds]](model.letters[first], model.letters[last])))
     given += model.defined
     if rule.freedoms & FINITE:
         values = lanes(list(model.letters.values())) + model.computed

@@ -18,6 +18,7 @@ INTEGER = {
     "BitwiseXor": operator.xor, "Not": operator.invert, "ShiftLeftLogical": operator.lshift,
     "ShiftRightLogical": z3.LShR, "ShiftRightArithmetic": operator.rshift,
     "BitReverse": lambda x: z3.Concat(*[z3.Extract(at, at, x) for at in range(x.size())]),
+    "BitCount": lambda x: sum(z3.LShR(x, at) & 1 for at in range(x.size())),
     "SAbs": lambda x: z3.If(x < 0, -x, x),
     "UMin": lambda x, y: z3.If(z3.ULT(y, x), y, x), "UMax": lambda x, y: z3.If(z3.ULT(x, y), y, x),
     "SMin": lambda x, y: z3.If(y < x, y, x), "SMax": lambda x, y: z3.If(x < y, y, x),
@@ -29,6 +30,12 @@ INTEGER_TESTS = {
     "ULessThan": z3.ULT, "ULessThanEqual": z3.ULE, "UGreaterThan": z3.UGT,
     "UGreaterThanEqual": z3.UGE, "SLessThan": operator.lt, "SLessThanEqual": operator.le,
     "SGreaterThan": operator.gt, "SGreaterThanEqual": operator.ge,
+}  # fmt: skip
+PREDICATES = {
+    "ult": z3.ULT, "ule": z3.ULE, "slt": operator.lt, "sle": operator.le, "differ": operator.ne,
+    "natural": lambda x, _: x >= 0, "within": lambda x, mask: x & ~mask == 0,
+    "disjoint": lambda x, y: x & y == 0, "above": lambda x, y: z3.ULE(y, (x & -x) - 1),
+    "unpoisoned": lambda x, _: True,
 }  # fmt: skip
 LOGIC = {
     "LogicalAnd": z3.And, "LogicalOr": z3.Or, "LogicalNot": z3.Not,

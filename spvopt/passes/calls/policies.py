@@ -5,22 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from spvopt.analysis.calls import CallGraph, callee_of
+from spvopt.analysis.cost import words_of
 from spvopt.analysis.locations import has_qualifier, root_of
+from spvopt.evaluate.operations import can_evaluate
 from spvopt.hints import Final
 from spvopt.ir.core import Function, Instruction
 from spvopt.ir.module import Module
 from spvopt.ir.types import holds_handle, is_pointer, pointee_of
 from spvopt.passes.calls.inline import Inliner
-from spvopt.passes.checkpoint import words_of
 from spvopt.passes.context import Context
 from spvopt.passes.legalize.legality import needs_legalizing
+from spvopt.spec.classes import is_constant
 from spvopt.spec.enums import Decoration, FunctionControl, FunctionParameterAttribute
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import MOVES_VALUES, has
 
 # Instructions that inlining may add to a module.
 INLINING_BUDGET: Final = 1_000_000
 # Words that a function spends on its OpFunction, label, return, end and type.
 _FRAME_WORDS: Final = 12
+_MOST_PATTERNS: Final = 8  # of constant arguments, that one function is looked at for
+_MOST_FOLDED: Final = 6  # times over, that inlined code has been seen to shrink
+_ALWAYS_WORTH_TRYING: Final = 4000  # instructions
 
 
 def inline_everything(module: Module, context: Context, consumes: bool = False) -> bool:
@@ -41,25 +47,49 @@ def inline_for_size(module: Module, context: Context) -> bool:
     """Only where the module shrinks, or where a call may be what keeps it from being legal."""
     graph = CallGraph(module)
     sizes: dict[Function, int] = {}
-    chosen: set[Function] = set()
+    everywhere: set[Function] = set()
+    where_folding: set[tuple[Function, tuple[bool, ...]]] = set()
+
+    def is_chosen(call: Instruction) -> bool:
+        callee = callee_of(call)
+        return callee in everywhere or (callee, _constant_arguments(call)) in where_folding
+
     live = graph.live()
-    counts = dict.fromkeys(module.functions, 0)
-    for function in live:
-        for callee in graph.callees[function]:
-            counts[callee] += 1
+    live_calls = {call for caller in live for call in _calls_in(caller)}
     for function in live:
         size = _words_in_body(function)
-        size += sum([sizes[callee] for callee in graph.callees[function] if callee in chosen])
+        size += sum(
+            [sizes.get(callee_of(call), 0) for call in _calls_in(function) if is_chosen(call)]
+        )
         sizes[function] = size
-        calls = graph.calls_to[function]
+        calls = [call for call in graph.calls_to[function] if call in live_calls]
+        growth = _growth_by_call(function, size, calls)
         stays = function in graph.roots or function in graph.escaping
+        saved = 0 if stays else size + _FRAME_WORDS + 3 * len(function.parameters)
         outline = [function, *function.parameters, *function.variables, *calls]
-        if calls and (
-            any(needs_legalizing(inst) for inst in outline)
-            or _shrinks(function, size, counts[function], stays)
-        ):
-            chosen.add(function)
-    return _inline(module, context, graph, lambda call: callee_of(call) in chosen, consumes=True)
+        if sum(growth) <= saved or any(needs_legalizing(inst) for inst in outline):
+            everywhere.add(function)
+        else:
+            for call, words in zip(calls, growth, strict=True):
+                if words <= 0:
+                    where_folding.add((function, _constant_arguments(call)))
+    return _inline(module, context, graph, is_chosen, consumes=True)
+
+
+def may_shrink_inlined(module: Module) -> bool:
+    """Whether calls are left, and so few that their copies might fold to less than they take."""
+    copies = CallGraph(module).copies() if len(module.functions) > len(module.entry_points) else {}
+    own = sum([function.size() for function in copies])
+    inlined = sum([function.size() * count for function, count in copies.items()])
+    return 0 < inlined <= max(_MOST_FOLDED * own, _ALWAYS_WORTH_TRYING)
+
+
+def _constant_arguments(call: Instruction) -> tuple[bool, ...]:
+    return tuple([is_constant(argument.op) for argument in call.args[1:]])
+
+
+def _calls_in(function: Function) -> list[Instruction]:
+    return [inst for block in function.blocks for inst in block.body if inst.op == Op.FunctionCall]
 
 
 def _words_in_body(function: Function) -> int:
@@ -69,14 +99,31 @@ def _words_in_body(function: Function) -> int:
     return words
 
 
-def _shrinks(function: Function, size: int, calls: int, stays: bool) -> bool:
+def _growth_by_call(function: Function, size: int, calls: list[Instruction]) -> list[int]:
+    """The words that each would add, once what its constant arguments decide has folded."""
     # An argument passed in memory also costs its caller a variable and a store, and a load here.
     in_memory = len([p for p in function.parameters if is_pointer(p.type)])
-    call_words = 4 + len(function.parameters) + 7 * in_memory
-    body = size - 4 * in_memory
-    return calls * (body - call_words) <= (
-        0 if stays else size + _FRAME_WORDS + 3 * len(function.parameters)
-    )
+    call_words = 4 + len(function.parameters) + 11 * in_memory
+    folded: dict[tuple[bool, ...], int] = {}
+    growth: list[int] = []
+    for call in calls:
+        constants = _constant_arguments(call)
+        if constants not in folded and len(folded) < _MOST_PATTERNS:
+            folded[constants] = _folded_words(function, constants)
+        growth.append(size - folded.get(constants, 0) - call_words)
+    return growth
+
+
+def _folded_words(function: Function, constants: tuple[bool, ...]) -> int:
+    known = {p for p, is_known in zip(function.parameters, constants, strict=True) if is_known}
+    words = 0
+    for block in function.blocks if known else []:
+        for inst in block.body:
+            if inst.args and all(arg in known or is_constant(arg.op) for arg in inst.args):
+                if can_evaluate(inst.op) or has(inst.op, MOVES_VALUES):
+                    known.add(inst)
+                    words += words_of(inst)
+    return words * 3 // 4  # some results need a constant of their own
 
 
 def _inline(

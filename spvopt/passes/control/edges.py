@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.flow import flow_of
+from spvopt.analysis.flow import back_edge_block, flow_of
 from spvopt.ir.core import (
     NO_NOTES,
     Block,
@@ -138,3 +138,13 @@ def match_phis_to_edges(module: Module, function: Function) -> None:
                     args.append(module.constants.undef(phi.type))
                     args.append(predecessor)
             phi.args = args
+
+
+def add_preheader(function: Function, loop: Block) -> Block:
+    """A new block whose plain branch is the only way into a loop."""
+    latch = back_edge_block(loop)
+    preheader = funnel(
+        function, [source for source in loop.predecessors if source is not latch], loop
+    )
+    take_over_role(loop, preheader)
+    return preheader

@@ -2,44 +2,38 @@
 
 from __future__ import annotations
 
+from spvopt.analysis.cost import BRANCH_CYCLES, cycles_of
 from spvopt.analysis.flow import flow_of, incoming
 from spvopt.analysis.motion import MOVED_ANYWHERE, may_move
 from spvopt.hints import Final, cast
 from spvopt.ir.builder import Builder
 from spvopt.ir.core import Block, Function, Instruction, resolve
-from spvopt.ir.types import is_pointer, is_scalar, lanes_of, scalar_of, width_of
+from spvopt.ir.types import is_scalar, lanes_of
 from spvopt.passes.context import Context
 from spvopt.passes.control.blocks import absorb
 from spvopt.passes.control.edges import jump
-from spvopt.spec.classes import is_access_chain
 from spvopt.spec.enums import SelectionControl
 from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import Op
-from spvopt.spec.properties import (
-    ANGULAR,
-    EXPONENTIAL,
-    GEOMETRIC,
-    INTEGER_DIVISION,
-    MATRIX_ARITHMETIC,
-    has,
-)
 
-# Both arms always run afterwards, so together they may cost about what the branch did.
-_BUDGET: Final = 8
-_FLOAT_DIVISIONS: Final = (Op.FDiv, Op.FRem, Op.FMod)
+_LONGEST_ARM: Final = 64  # instructions, however cheap
 
 
-def convert_ifs(function: Function, context: Context) -> bool:
-    """if (c) x = a + 1; else x = b;  ->  x = c ? a + 1 : b"""
+def convert_ifs(function: Function, context: Context, for_speed: bool = False) -> bool:
+    """if (c) x = a + 1; else x = b;  ->  x = c ? a + 1 : b
+
+    Both arms always run afterwards. For speed, they may together cost what the branch did.
+    """
     changed = False
     for header in reversed(flow_of(function).order):
         merge = header.merge
         if merge is None or merge.op != Op.SelectionMerge or not header.reachable:
             continue
         if header.terminator.op == Op.BranchConditional:
-            flatten = bool(merge.literals[0] & SelectionControl.Flatten)
             if not merge.literals[0] & SelectionControl.DontFlatten:
-                changed |= _convert(header, context, _BUDGET * 4 if flatten else _BUDGET)
+                flatten = merge.literals[0] & SelectionControl.Flatten
+                scale = 1 if for_speed else 16 if flatten else 4
+                changed |= _convert(header, context, BRANCH_CYCLES * scale)
     if changed:
         function.control_changed()
     return changed
@@ -54,10 +48,12 @@ def _convert(header: Block, context: Context, budget: int) -> bool:
     for arm in arms:
         if arm.phis or arm.merge is not None or len(arm.predecessors) > 1:
             return False
+        if len(arm.body) > _LONGEST_ARM:
+            return False
         if arm.terminator.op != Op.Branch or arm.terminator.args[0] is not merge:
             return False
         for inst in arm.body:
-            budget -= _cost(inst)
+            budget -= cycles_of(inst)
             if budget < 0 or not may_move(inst, MOVED_ANYWHERE, context.effects):
                 return False
     if not all(_can_select(phi.type) for phi in merge.phis):
@@ -80,7 +76,7 @@ def _convert(header: Block, context: Context, budget: int) -> bool:
         arm.remove()
     jump(header, merge)
     # Joined at once, so that an enclosing if sees a single block. A long one is no arm to convert.
-    if len(merge.body) <= budget + 32 and not merge.is_loop_header():
+    if len(merge.body) <= _LONGEST_ARM and not merge.is_loop_header():
         absorb(header, merge)
     return True
 
@@ -99,17 +95,3 @@ def emit_select(
         type = builder.module.types.vector(condition.type, lanes)
         condition = builder.emit(Op.CompositeConstruct, type, [condition] * lanes)
     return builder.emit(Op.Select, if_true.type, [condition, if_true, if_false])
-
-
-def _cost(inst: Instruction) -> int:
-    """Roughly, in additions."""
-    op = inst.op
-    if op in (Op.CompositeExtract, Op.CompositeConstruct, Op.VectorShuffle, Op.Bitcast):
-        return 0
-    if is_access_chain(op) or is_pointer(inst.type):
-        return 0
-    if has(op, MATRIX_ARITHMETIC) or op == Op.FunctionCall:
-        return 16
-    if has(op, INTEGER_DIVISION | ANGULAR | EXPONENTIAL | GEOMETRIC) or op in _FLOAT_DIVISIONS:
-        return 4
-    return 2 if scalar_of(inst.type).op == Op.TypeFloat and width_of(inst.type) > 32 else 1

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from spvopt.ir.core import Instruction
 from spvopt.ir.module import Module
+from spvopt.ir.types import is_pointer, storage_of
 from spvopt.passes.context import Context
 from spvopt.passes.declarations.needs import UNDERSTOOD, Needs
-from spvopt.spec.enums import Capability
+from spvopt.spec.enums import AddressingModel, Capability, StorageClass
 from spvopt.spec.needs import enumerant_needs, with_implied
+from spvopt.spec.opcodes import Op
 from spvopt.spec.strings import unpack_string
 
 
@@ -24,6 +26,7 @@ def trim_capabilities(module: Module, context: Context) -> bool:
         return False
     if Capability.Linkage in declared or Capability.SpecConditionalINTEL in declared:
         return False
+    is_logical = _drop_unused_addressing(module)
     needs = Needs(module)
     kept = _kept_capabilities(declared, needs)
     for capability in with_implied(kept):
@@ -34,7 +37,20 @@ def trim_capabilities(module: Module, context: Context) -> bool:
     doomed += [inst for inst in module.extensions if unpack_string(inst.literals) in removable]
     for inst in doomed:
         inst.remove()
-    return bool(doomed)
+    return bool(doomed) or is_logical
+
+
+def _drop_unused_addressing(module: Module) -> bool:
+    for model in module.memory_model:
+        if (
+            model.op == Op.MemoryModel
+            and model.literals[0] == AddressingModel.PhysicalStorageBuffer64
+        ):
+            storages = [storage_of(inst) for inst in module.globals if is_pointer(inst)]
+            if StorageClass.PhysicalStorageBuffer not in storages:
+                model.literals = (AddressingModel.Logical, *model.literals[1:])
+                return True
+    return False
 
 
 def _kept_capabilities(declared: list[int], needs: Needs) -> set[int]:

@@ -9,7 +9,7 @@ from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.ir.module import Module
 from spvopt.ir.operands import fields_of
-from spvopt.ir.types import is_pointer, pointee_of, storage_of
+from spvopt.ir.types import is_pointer, pointee_of, scalar_of, storage_of
 from spvopt.spec import layout
 from spvopt.spec.additions import Requirement
 from spvopt.spec.classes import is_type, opcode_table
@@ -83,6 +83,9 @@ _STORAGE_INDEX: Final = {
     StorageClass.Input: 3,
     StorageClass.Output: 3,
 }
+
+_CONTAINERS: Final = (Op.TypeVector, Op.TypeArray, Op.TypeRuntimeArray, Op.TypeStruct)
+_ADDRESSING: Final = (Op.Variable, Op.AccessChain, Op.ArrayLength, Op.EntryPoint)
 
 _ATOMIC: Final = 1
 _TEXEL: Final = 2
@@ -206,7 +209,7 @@ class Needs:
     def _type(self, type: Instruction) -> None:
         if type.op in (Op.TypeInt, Op.TypeFloat):
             capability = _NUMBERS.get((type.op, type.literals[0]))
-            if capability is not None:
+            if capability is not None and not (capability == C.Float16 and self._only_stores(type)):
                 self._name(capability)
             # A storage capability is enough to declare a narrow type.
             if capability in (C.Int16, C.Float16):
@@ -217,6 +220,26 @@ class Needs:
             self._image(type)
         elif type.op == Op.TypePointer and pointee_of(type).op == Op.TypeRuntimeArray:
             self._name(C.RuntimeDescriptorArray)
+
+    def _only_stores(self, half: Instruction) -> bool:
+        """Whether it is only loaded, stored and converted, in buffers that may hold it."""
+        module = self._module
+        holders = types_holding(module, [half], through_pointers=True)
+        for inst in module.instructions():
+            held = [value.type for value in [inst, *inst.args] if value.type in holders]
+            if inst.op == Op.TypePointer and inst in holders:
+                index = _STORAGE_INDEX.get(storage_of(inst), 3)
+                if index == 3 or not module.has_capability(_STORAGE_16[index]):
+                    return False
+            elif is_type(inst.op):
+                if inst.op not in _CONTAINERS and any(arg in holders for arg in inst.args):
+                    return False
+            elif inst.op in (Op.Load, Op.Store, Op.FConvert):
+                if not all(is_pointer(type) or scalar_of(type) is half for type in held):
+                    return False
+            elif held and inst.op not in _ADDRESSING:
+                return False
+        return True
 
     def _image(self, image: Instruction) -> None:
         dim, _, arrayed, multisampled, sampled = image.literals[:5]

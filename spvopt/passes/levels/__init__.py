@@ -11,6 +11,12 @@ PASSES: list[Pass] = [
         aliases=("--O",),
     ),
     Pass(
+        "-Ofast",
+        "-O --fast-math: also reorder floating-point arithmetic, as Vulkan allows.",
+        PIPELINE,
+        "levels.speed:FOR_SPEED",
+    ),
+    Pass(
         "-Os",
         "Optimize for size: inline and unroll only where the module shrinks.",
         PIPELINE,

@@ -1,5 +1,6 @@
 """-Os."""
 
+from spvopt.passes.calls.policies import may_shrink_inlined
 from spvopt.passes.entry import FUNCTION, MODULE, Pipeline, Step
 from spvopt.passes.legalize import WARN_UNRESOLVED
 from spvopt.passes.levels import steps as s
@@ -12,6 +13,8 @@ INLINE: Step = Step(
 )
 SIMPLIFY: Step = Step("simplify", FUNCTION, "values.simplify:simplify_fully", (HOIST_ANY,))
 DEAD_MEMBERS: Step = Step("dead-members", MODULE, "dead.members:eliminate_dead_members")
+TWINS: Step = Step("equal-functions", MODULE, "calls.twins:merge_equal_functions")
+IDLE_DECLARATIONS: Step = Step("declarations", MODULE, "dead.declarations:drop_idle_declarations")
 
 TRIM_CAPABILITIES: Step = Step(
     "trim-capabilities",
@@ -34,21 +37,20 @@ ONLY_REMOVE: Pipeline = Pipeline(
     if_larger=(),
 )
 
-SHRINK: Pipeline = Pipeline(
-    s.PREPARE,
-    CALLS,
+IMPROVE: Pipeline = Pipeline(
     s.COMBINE_CHAINS,
     s.WIDEN_LOADS,
     SIMPLIFY,
     s.DEAD_CODE,
     s.improve(
-        Pipeline(CALLS, should_run=INLINE.should_run),
+        Pipeline(TWINS, CALLS, should_run=INLINE.should_run),
         UNROLL,
         s.MERGE_BLOCKS,
         s.SELECTS,
         s.SHORTCUTS,
         s.PROPAGATE_ARRAYS,
         s.TO_VALUES,
+        s.SPLIT_VALUES,
         s.SHARE_TABLES,
         s.COMBINE_CHAINS,
         s.DEAD_LANES,
@@ -56,11 +58,26 @@ SHRINK: Pipeline = Pipeline(
         s.DEAD_STORES,
         s.DEAD_CODE,
     ),
+    s.STRUCTURE,
+    s.MERGE_BLOCKS,
+    s.SELECTS,
     s.FINISH,
     DEAD_MEMBERS,
     s.DEAD_GLOBALS,
+    Pipeline(IDLE_DECLARATIONS, s.DEAD_GLOBALS, rounds=3),
     TRIM_CAPABILITIES,
-    if_larger=(ONLY_REMOVE,),
 )
+
+# No estimate sees all that folds across calls, so where it is cheap this is simply tried.
+WITHOUT_CALLS: Pipeline = Pipeline(
+    s.INLINE,
+    s.DEAD_FUNCTIONS,
+    s.AFTER_INLINING,
+    IMPROVE,
+    should_run=may_shrink_inlined,
+    if_larger=(),
+)
+
+SHRINK: Pipeline = Pipeline(s.PREPARE, CALLS, IMPROVE, WITHOUT_CALLS, if_larger=(ONLY_REMOVE,))
 
 FOR_SIZE: Pipeline = Pipeline(SHRINK, WARN_UNRESOLVED)

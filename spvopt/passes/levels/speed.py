@@ -1,14 +1,21 @@
 """-O."""
 
-from spvopt.passes.entry import FUNCTION, MODULE, Pipeline, Step
+from spvopt.passes.entry import FUNCTION, Pipeline, Step
 from spvopt.passes.legalize import WARN_UNRESOLVED
 from spvopt.passes.levels import steps as s
-from spvopt.passes.loops.unroll import ILLEGAL, MARKED, SHRINKING
+from spvopt.passes.loops.unroll import ILLEGAL, INDEXING, SHRINKING
 
-UNROLL_EARLY: Step = Step("unroll", MODULE, "loops.unroll:unroll_before_inlining")
 UNROLL: Step = Step(
-    "unroll", FUNCTION, "loops.unroll:unroll_loops", (MARKED | SHRINKING | ILLEGAL,)
+    "unroll", FUNCTION, "loops.unroll:unroll_loops", (INDEXING | SHRINKING | ILLEGAL,)
 )
+SELECTS: Step = Step("selects", FUNCTION, "control.selects:convert_ifs", (True,))
+WEIGHTS: Step = Step("weights", FUNCTION, "control.guards:select_weighted_operands")
+GUARDS: Step = Step("guards", FUNCTION, "control.guards:guard_costly_operands")
+PLACE: Step = Step("place", FUNCTION, "values.placement:place_code")
+MATRICES: Step = Step("matrices", FUNCTION, "values.matrices:reorder_matrix_chains")
+REASSOCIATE: Step = Step("reassociate", FUNCTION, "values.reassociate:reassociate")
+
+ARITHMETIC: Pipeline = Pipeline(MATRICES, REASSOCIATE, s.DEAD_CODE, s.SIMPLIFY, s.DEAD_CODE)
 
 # Work on a callee is done once for all its copies, and while it still fits the processor's cache.
 BEFORE_INLINING: Pipeline = Pipeline(
@@ -16,16 +23,14 @@ BEFORE_INLINING: Pipeline = Pipeline(
     s.SIMPLIFY,
     s.DEAD_CODE,
     s.MERGE_BLOCKS,
-    s.SELECTS,
+    SELECTS,
     s.SHORTCUTS,
-    s.HOIST_INVARIANTS,
     s.DEAD_LANES,
     should_run=s.INLINE.should_run,
 )
 
 FOR_SPEED: Pipeline = Pipeline(
     s.PREPARE,
-    UNROLL_EARLY,
     BEFORE_INLINING,
     s.INLINE,
     s.DEAD_FUNCTIONS,
@@ -38,19 +43,26 @@ FOR_SPEED: Pipeline = Pipeline(
     s.improve(
         UNROLL,
         s.MERGE_BLOCKS,
-        s.SELECTS,
+        SELECTS,
         s.SHORTCUTS,
         s.PROPAGATE_ARRAYS,
         s.NARROW_LOADS,
         s.TO_VALUES,
+        s.SPLIT_VALUES,
         s.SHARE_TABLES,
         s.COMBINE_CHAINS,
-        s.HOIST_INVARIANTS,
         s.DEAD_LANES,
         s.SIMPLIFY,
         s.DEAD_STORES,
         s.DEAD_CODE,
     ),
+    s.STRUCTURE,
+    s.MERGE_BLOCKS,
+    SELECTS,
+    ARITHMETIC,
+    WEIGHTS,
+    GUARDS,
+    PLACE,
     s.FINISH,
     WARN_UNRESOLVED,
 )

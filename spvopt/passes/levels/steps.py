@@ -1,12 +1,12 @@
 """The steps that the levels are made of. mypyc needs their types spelt out."""
 
+from spvopt.analysis.permissions import may_go_to_webgl
 from spvopt.ir.core import FLOW, UNIFORMITY
 from spvopt.passes.calls import has_several_functions
 from spvopt.passes.control.once import has_single_run
 from spvopt.passes.entry import FUNCTION, MODULE, Pipeline, Step
 from spvopt.passes.legalize import FIX_FORWARD_REFERENCES, NUMBER_RESOURCES
 from spvopt.passes.legalize.legality import may_need_legalizing
-from spvopt.passes.loops.for_form import may_go_to_webgl
 from spvopt.rules.numbering import HOIST_FREE
 
 DEAD_FUNCTIONS: Step = Step(
@@ -48,9 +48,8 @@ PROPAGATE_CONSTANTS: Step = Step(
 MERGE_BLOCKS: Step = Step("merge-blocks", FUNCTION, "control.blocks:merge_blocks")
 SHORTCUTS: Step = Step("shortcuts", FUNCTION, "control.shortcuts:take_shortcuts")
 SELECTS: Step = Step("selects", FUNCTION, "control.selects:convert_ifs")
-HOIST_INVARIANTS: Step = Step(
-    "hoist-invariants", FUNCTION, "loops.invariants:hoist_invariants", (False,)
-)
+
+SPLIT_VALUES: Step = Step("split-values", FUNCTION, "values.aggregates:split_aggregate_values")
 
 TO_VALUES: Pipeline = Pipeline(SPLIT, WHOLE_VECTORS, PROMOTE)
 PREPARE: Pipeline = Pipeline(
@@ -61,10 +60,10 @@ FOR_FORM: Step = Step(
     "for-form", FUNCTION, "loops.for_form:restore_for_form", should_run=may_go_to_webgl
 )
 SINGLE_RUNS: Step = Step("single-runs", FUNCTION, "control.once:remove_single_runs")
+STRUCTURE: Pipeline = Pipeline(
+    SINGLE_RUNS, SIMPLIFY, DEAD_CODE, rounds=8, should_run=has_single_run
+)
 FINISH: Pipeline = Pipeline(
-    Pipeline(SINGLE_RUNS, SIMPLIFY, DEAD_CODE, rounds=8, should_run=has_single_run),
-    MERGE_BLOCKS,
-    SELECTS,
     SHORTCUTS,
     MERGE_BLOCKS,
     FOR_FORM,

@@ -20,8 +20,7 @@ PASSES: list[Pass] = [
         "--loop-invariant-code-motion",
         "Move what a loop does not change ahead of it.",
         FUNCTION,
-        "loops.invariants:hoist_invariants",
-        settings=(True,),
+        "values.placement:hoist_invariants",
     ),
     Pass(
         "--loop-unroll-partial",

@@ -13,9 +13,8 @@ from spvopt.hints import Final, cast
 from spvopt.ir.clone import Cloner
 from spvopt.ir.core import Block, Function, Instruction, fresh_number, resolve
 from spvopt.passes.context import Context
-from spvopt.passes.control.edges import jump, redirect, rename_predecessors
+from spvopt.passes.control.edges import add_preheader, jump, redirect, rename_predecessors
 from spvopt.passes.control.unreachable import prune
-from spvopt.passes.loops.invariants import add_preheader
 from spvopt.passes.loops.pressure import register_pressure
 from spvopt.passes.loops.rewrites import drop_iteration_hints, has_loops, join_new_blocks
 from spvopt.spec.opcodes import Op

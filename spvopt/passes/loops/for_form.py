@@ -1,8 +1,9 @@
 """Keeping counted loops in the form that SPIRV-Cross writes as `for (init; test; step)`.
 
 GLSL ES 1.00 promises no other. The header may compute nothing but the test, and no phi may take a
-value along its exit. The step must be alone in the continue block. Of the header's other phis,
-those that die with the loop are declared beside the counter, so they must have its type.
+value along its exit. The step must be alone in the continue block. The header's other phis would
+be assigned beside the step, which WebGL forbids, and declared beside the counter, which takes its
+type. Where that matters they become variables again.
 """
 
 from __future__ import annotations
@@ -16,22 +17,17 @@ from spvopt.ir.annotations import only, same_decorations
 from spvopt.ir.builder import Builder, new_local
 from spvopt.ir.clone import copy_of
 from spvopt.ir.core import Block, Function, Instruction
-from spvopt.ir.module import Module
 from spvopt.ir.types import is_numeric
 from spvopt.passes.context import Context
-from spvopt.passes.control.edges import split_block
-from spvopt.passes.loops.invariants import add_preheader
+from spvopt.passes.control.edges import add_preheader, split_block
+from spvopt.passes.control.once import falls_into_continue
+from spvopt.spec.classes import is_constant
 from spvopt.spec.effects import MAY_TERMINATE, VOLATILE, WRITES
-from spvopt.spec.enums import Decoration, ExecutionModel
+from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Op
 
 _STEPS: Final = (Op.IAdd, Op.ISub, Op.FAdd, Op.FSub)
 _Users = dict[Instruction, list[Instruction]]
-
-
-def may_go_to_webgl(module: Module) -> bool:
-    stages = (ExecutionModel.Vertex, ExecutionModel.Fragment)
-    return any(entry.literals[0] in stages for entry in module.entry_points)
 
 
 def restore_for_form(function: Function, context: Context) -> bool:
@@ -99,24 +95,15 @@ class _CountedLoop:
         self.counter = counter
         self.users = users
         self.body = next(block for block in loop.header.successors if block is not loop.merge)
-        self.unlike_counter = [
-            phi
-            for phi in loop.header.phis
-            if (phi.type is not counter.type or not same_decorations(phi, counter))
-            and not self._outlives(phi)
-        ]
+        self.falls_into_continue = falls_into_continue(loop.header)
         self.changed = False
 
     def can_restore(self) -> bool:
         loop, header = self.loop, self.loop.header
-        if len(self.body.predecessors) > 1 or self._outlives(self.counter):
-            return False
-        if loop.merge.is_loop_header():
-            return False
-        if not all(is_numeric(phi.type) for phi in self.unlike_counter + loop.merge.phis):
+        if len(self.body.predecessors) > 1 or loop.merge.is_loop_header():
             return False
         for phi in loop.merge.phis:
-            if incoming(phi, header) is self.counter or incoming(phi, header) in header.body:
+            if not is_numeric(phi.type) or incoming(phi, header) in header.body:
                 return False
         for inst in header.body:
             if self.context.effects.of(inst, REGROUPED | WRITES | VOLATILE | MAY_TERMINATE):
@@ -141,7 +128,7 @@ class _CountedLoop:
             for inst in reversed(header.body):
                 theirs = [user for user in self.users.get(inst, []) if self._side_of(user) is place]
                 if theirs:
-                    copies.append(self._copy_for(theirs, inst, place))
+                    copies.append(self._copy_for(theirs, inst, place, inst.args.copy()))
             place.body = copies[::-1] + place.body
         for inst in reversed(header.body):
             if not any(user.forward is None for user in self.users.get(inst, [])):
@@ -155,9 +142,11 @@ class _CountedLoop:
         is_exit = user.op == Op.Phi and user.block is loop.merge
         return self.body if is_exit or user.block in loop.inside else loop.merge
 
-    def _copy_for(self, users: list[Instruction], inst: Instruction, place: Block) -> Instruction:
+    def _copy_for(
+        self, users: list[Instruction], inst: Instruction, place: Block, args: list[Instruction]
+    ) -> Instruction:
         copy = copy_of(inst)
-        copy.block = place
+        copy.block, copy.args = place, args
         for arg in copy.args:
             self.users.setdefault(arg, []).append(copy)
         for user in users:
@@ -176,18 +165,42 @@ class _CountedLoop:
         for phi in loop.merge.phis:
             usual = incoming(phi, header)
             variable = self._variable_for(usual, phi)
-            variables.setdefault(usual, variable)
+            if same_decorations(usual, phi) and not self._outlives(usual):
+                variables.setdefault(usual, variable)
             for at in range(0, len(phi.args), 2):
                 if phi.args[at + 1] is not header:
                     self._store(cast(Block, phi.args[at + 1]), variable, phi.args[at])
             self._load(loop.merge, variable, phi)
-        for phi in self.unlike_counter:
-            variable = variables.get(phi) or self._variable_for(phi, phi)
-            tests = [user for user in self.users.get(phi, []) if self._side_of(user) is header]
-            if any(user.forward is None for user in tests):
-                load = self._copy_for(tests, phi, header)
-                load.become(Op.Load, [variable])
-                header.body.insert(0, load)
+        for phi in header.phis:
+            if self._needs_variable(phi):
+                self._demote(phi, variables.get(phi) or self._variable_for(phi, phi))
+
+    def _needs_variable(self, phi: Instruction) -> bool:
+        counter = self.counter
+        if phi is counter or not is_numeric(phi.type):
+            return phi is counter and self._outlives(phi)
+        if self._has_constant_bounds():
+            return True
+        is_alike = phi.type is counter.type and same_decorations(phi, counter)
+        return not is_alike and not self._outlives(phi)
+
+    def _has_constant_bounds(self) -> bool:
+        """WebGL takes no other loop, whatever its form."""
+        header, counter = self.loop.header, self.counter
+        condition = header.terminator.args[0]
+        bounds = [incoming(counter, self.loop.entry), *condition.args]
+        return all(is_constant(bound.op) or bound is counter for bound in bounds)
+
+    def _demote(self, phi: Instruction, variable: Instruction) -> None:
+        """The counter stays a phi, and its variable only serves the code after the loop."""
+        loop = self.loop
+        for place in [loop.merge] if phi is self.counter else [loop.merge, loop.header]:
+            users = [user for user in self.users.get(phi, []) if self._side_of(user) is place]
+            if any(user.forward is None for user in users):
+                load = self._copy_for(users, phi, place, [variable])
+                load.op = Op.Load
+                place.body.insert(0, load)
+        if phi is not self.counter:
             self._load(self.body, variable, phi)
 
     def _variable_for(self, value: Instruction, model: Instruction) -> Instruction:
@@ -206,7 +219,8 @@ class _CountedLoop:
 
     def _store(self, block: Block, variable: Instruction, value: Instruction) -> None:
         if value.op != Op.Undef:
-            Builder(self.context.module, block).at(block.terminator).store(variable, value)
+            builder = Builder(self.context.module, block).at(block.terminator)
+            self.users.setdefault(value, []).append(builder.store(variable, value))
 
     def _load(self, block: Block, variable: Instruction, phi: Instruction) -> None:
         load = Builder(self.context.module, block).at(phi).load(variable)
@@ -220,7 +234,7 @@ class _CountedLoop:
         step = incoming(self.counter, latch)
         is_shared = len(self.users[step]) > 1 or step.block is not latch
         is_alone = latch is loop.continue_target and len(latch.body) <= (step.block is latch)
-        if not is_alone and len(loop.continue_target.predecessors) == 1:
+        if not is_alone and self.falls_into_continue:
             latch = split_block(self.function, latch, len(latch.body))
             cast(Instruction, loop.header.merge).args[1] = latch
         elif not is_shared:

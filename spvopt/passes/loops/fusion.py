@@ -18,9 +18,14 @@ from spvopt.hints import Final, cast
 from spvopt.ir.core import Block, Function, Instruction, resolve
 from spvopt.passes.context import Context
 from spvopt.passes.control.blocks import join_blocks
-from spvopt.passes.control.edges import jump, open_single_run, redirect, rename_predecessors
+from spvopt.passes.control.edges import (
+    add_preheader,
+    jump,
+    open_single_run,
+    redirect,
+    rename_predecessors,
+)
 from spvopt.passes.control.unreachable import prune
-from spvopt.passes.loops.invariants import add_preheader
 from spvopt.passes.loops.iterations import can_lay_out, has_continue
 from spvopt.passes.loops.pressure import register_pressure
 from spvopt.passes.loops.rewrites import drop_iteration_hints, has_loops

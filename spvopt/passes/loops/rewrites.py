@@ -12,9 +12,8 @@ from spvopt.ir.core import Block, Function, Instruction, fresh_number
 from spvopt.passes.context import Context
 from spvopt.passes.control.blocks import join_blocks
 from spvopt.passes.control.branches import fold_branches
-from spvopt.passes.control.edges import funnel, jump
+from spvopt.passes.control.edges import add_preheader, funnel, jump
 from spvopt.passes.control.once import dissolve_single_runs
-from spvopt.passes.loops.invariants import add_preheader
 from spvopt.passes.loops.iterations import Iterations
 from spvopt.passes.loops.unroll import UNROLLING_BUDGET
 from spvopt.passes.memory.ssa_repair import SSARepair

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.calls import CallGraph
 from spvopt.analysis.flow import contains, flow_of
 from spvopt.analysis.induction import ExitTest, induction_of
+from spvopt.analysis.locals import scan_locals
 from spvopt.analysis.loops import Loop, can_repeat
 from spvopt.analysis.permissions import Permissions
 from spvopt.analysis.simulation import constant_slice
+from spvopt.evaluate.operations import can_evaluate
 from spvopt.hints import Final
-from spvopt.ir.core import Block, Function, Instruction
+from spvopt.ir.core import Block, Function, Instruction, block_of
 from spvopt.ir.module import Module
 from spvopt.passes.context import Context
 from spvopt.passes.control.branches import fold_branches
@@ -26,6 +27,7 @@ from spvopt.spec.opcodes import Op
 MARKED: Final = 1  # those with the Unroll hint
 SHRINKING: Final = 2  # those that get no longer
 ILLEGAL: Final = 4  # those whose counter is a texel offset, and marked ones that pick a resource
+INDEXING: Final = 8  # marked ones whose counter indexes a local, within --unroll-limit
 
 UNROLLING_BUDGET: Final = 200_000  # instructions that one run may add to a function
 _MOST_TRIPS: Final = 4096
@@ -39,64 +41,89 @@ class _Plan:
         self.loop = loop
         self.test = test
         self.has_continue = has_continue(loop)
-
-
-class _Budget:
-    def __init__(self) -> None:
-        self.left = UNROLLING_BUDGET
-        self.copies = 1  # how often the function's code counts
-        self.fell_short = False
-
-    def spend(self, growth: int) -> bool:
-        if growth * self.copies > self.left:
-            self.fell_short = True
-            return False
-        self.left -= growth * self.copies
-        return True
+        self.is_optional = False  # the driver can unroll it as well
+        self.size = test.trip_count * loop.size()  # with the planned loops inside it unrolled too
 
 
 def unroll_loops(function: Function, context: Context, which: int = MARKED) -> bool:
-    """for (i = 0; i < 2; i++) f(i)  ->  f(0); f(1)"""
-    budget = _Budget()
-    changed = _unroll_within(function, context, which, budget)
-    if budget.fell_short:
-        context.warn(f"a loop stays: unrolling would add over {UNROLLING_BUDGET:,} instructions")
-    return changed
+    """for (i = 0; i < 2; i++) f(i)  ->  f(0); f(1)
 
-
-def unroll_before_inlining(module: Module, context: Context) -> bool:
-    """One budget covers all the copies that inlining will make. Other loops wait until then."""
-    budget = _Budget()
-    changed = False
-    for function, copies in CallGraph(module).copies().items():
-        budget.copies = copies
-        changed |= _unroll_within(function, context, MARKED | SHRINKING, budget)
-    return changed
-
-
-def _unroll_within(function: Function, context: Context, which: int, budget: _Budget) -> bool:
-    """Outer loops go first, since an inner one's count may depend on their counters."""
+    Outer loops go first, since an inner one's count may depend on their counters.
+    """
     module = context.module
     if not module.is_structured() or not any(block.is_loop_header() for block in function.blocks):
         return False
-    changed = False
+    changed, budget = False, UNROLLING_BUDGET
     for _ in range(_DEEPEST_NEST):
-        plans: dict[Block, _Plan] = {}
+        chosen: dict[Block, _Plan] = {}
         end = 0
-        for loop in flow_of(function).order:
-            if loop.index < end or not loop.is_loop_header():
+        for header, plan in _plans(function, context, which).items():
+            if header.index < end:
                 continue
-            plan = _plan(function, loop, context, which)
-            if plan is not None and budget.spend(plan.test.trip_count * plan.loop.size()):
-                plans[loop] = plan
-                end = plan.loop.merge.index + 1  # the merge block may be the next loop's way in
-        if not plans:
+            end = plan.loop.merge.index + 1  # the merge block may be the next loop's way in
+            if plan.size <= min(
+                budget, context.options.unroll_limit if plan.is_optional else budget
+            ):
+                budget -= plan.test.trip_count * plan.loop.size()
+                chosen[header] = plan
+            elif not plan.is_optional:
+                context.warn(
+                    f"a loop stays: unrolling would add over {UNROLLING_BUDGET:,} instructions"
+                )
+        if not chosen:
             break
-        _unroll_all(function, context, plans)
+        _unroll_all(function, context, chosen)
         changed = True
     if changed:
         dissolve_single_runs(module, function)  # once for all levels, as it walks the function
     return changed
+
+
+def _plans(function: Function, context: Context, which: int) -> dict[Block, _Plan]:
+    """For each loop that is wanted and has a count, outer ones first."""
+    headers = [block for block in flow_of(function).order if block.is_loop_header()]
+    plans: dict[Block, _Plan] = {}
+    optional: dict[Block, _Plan] = {}
+    for header in headers:
+        plan = _plan(function, header, context, which)
+        if plan is not None:
+            (optional if plan.is_optional else plans)[header] = plan
+    if optional:
+        for header in _indexing_loops(function, set(optional) | set(plans)):
+            plans[header] = plans.get(header) or optional[header]
+    for header in reversed(headers):
+        if header in plans:
+            outer = header.loop
+            while outer is not None and outer not in plans:
+                outer = outer.loop
+            if outer is not None:
+                growth = plans[header].size - plans[header].loop.size()
+                plans[outer].size += plans[outer].test.trip_count * growth
+    return {header: plans[header] for header in headers if header in plans}
+
+
+def _indexing_loops(function: Function, countable: set[Block]) -> set[Block]:
+    """Those that must be unrolled for some local to have only constant indexes."""
+    wanted: set[Block] = set()
+    for local in scan_locals(function):
+        pending = [index for chain in local.chains for index in chain.args[1:]]
+        seen: set[Instruction] = set()
+        loops: set[Block] = set()
+        resolves = not local.escapes
+        while pending and resolves:
+            value = pending.pop()
+            if value in seen or is_constant(value.op):
+                continue
+            seen.add(value)
+            if value.op == Op.Phi and value.block in countable:
+                loops.add(block_of(value))
+                pending += value.args[::2]
+            else:
+                resolves = value.block is not None and can_evaluate(value.op)
+                pending += value.args
+        if resolves:
+            wanted |= loops
+    return wanted
 
 
 def _plan(function: Function, header: Block, context: Context, which: int) -> _Plan | None:
@@ -119,7 +146,10 @@ def _plan(function: Function, header: Block, context: Context, which: int) -> _P
         return plan
     if marked and which & ILLEGAL and any(needs_legalizing(inst) for inst in loop.instructions()):
         return plan
-    return plan if which & SHRINKING and _shrinks(plan, permissions) else None
+    if which & SHRINKING and _shrinks(plan, permissions):
+        return plan
+    plan.is_optional = True
+    return plan if marked and which & INDEXING else None
 
 
 def _counts_texel_offsets(loop: Loop) -> bool:

@@ -16,6 +16,8 @@ from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Op
 
 _MOST_INDEXES: Final = 255  # SPIR-V's limit
+# A struct that is still a variable after splitting is wide, and is copied whole.
+_WHOLE_BY_DEFAULT: Final = (Op.TypeVector, Op.TypeMatrix, Op.TypeStruct)
 _PAST_LITERALS: Final = 1 << 32
 _SMALL_MEMORY: Final = (  # its offsets fit in 32 bits
     StorageClass.Function, StorageClass.Private, StorageClass.Workgroup, StorageClass.Uniform,
@@ -28,7 +30,7 @@ def convert_chains(function: Function, context: Context, aggregates: bool) -> bo
     variables = [
         variable
         for variable in function.variables
-        if aggregates or pointee_of(variable.type).op in (Op.TypeVector, Op.TypeMatrix)
+        if aggregates or pointee_of(variable.type).op in _WHOLE_BY_DEFAULT
     ]
     partial: set[Instruction] = set()
     blocks: dict[Block, None] = {}

@@ -5,17 +5,17 @@ from __future__ import annotations
 from spvopt.analysis.descriptors import is_array
 from spvopt.analysis.flow import flow_of
 from spvopt.analysis.locals import Local, only_value, scan_locals
-from spvopt.analysis.locations import MemoryLocation
-from spvopt.analysis.motion import MOVED, may_move
+from spvopt.analysis.locations import MemoryLocation, is_variable
+from spvopt.analysis.motion import MOVED, may_move, runs_on_entry
 from spvopt.analysis.uniformity import uniformity_of
-from spvopt.hints import Final
+from spvopt.hints import Final, cast
 from spvopt.ir.annotations import same_decorations
 from spvopt.ir.builder import Builder
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Block, Function, Instruction, block_of
 from spvopt.ir.types import is_aggregate, member_count, member_type, pointee_of, storage_of, type_at
 from spvopt.passes.context import Context
-from spvopt.spec.classes import is_constant
+from spvopt.spec.classes import is_access_chain, is_constant
 from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Op
 
@@ -42,8 +42,12 @@ def propagate_arrays(function: Function, context: Context) -> bool:
     changed = False
     for local in found.values():
         store = _only_store(local)
-        source = None if store is None else _source_of(store.args[1], _DEEPEST)
-        if store is not None and source is not None and _is_stable(source, found, context):
+        if store is None:
+            continue
+        source = _source_of(store.args[1], _DEEPEST)
+        if source is not None and store.args[0] is not local.variable:
+            source = _array_copied_by(store, source, local, function, context)
+        if source is not None and _is_stable(source, found, context):
             if _takes_its_indexes(source, local, function, context):
                 changed |= _read_from_source(local, store, source, context)
     return changed
@@ -110,16 +114,42 @@ def _copies_own_memory(inst: Instruction) -> bool:
 
 
 def _only_store(local: Local) -> Instruction | None:
-    """A store of the whole that comes before every other use."""
+    """A store of the whole that comes before every other use, or of an element in a loop."""
     if local.escapes or not (is_aggregate(local.type) or local.type.op == Op.TypeMatrix):
         return None
     if len(local.accesses) < 2 or len(local.stores()) != 1:
         return None
     store = local.accesses[0]
-    if store.op != Op.Store or store.args[0] is not local.variable:
+    if store.op != Op.Store:
         return None
     home = block_of(store)
-    return store if all(home.dominates(block_of(access)) for access in local.accesses) else None
+    if store.args[0] is not local.variable:
+        after = None if home.loop is None else home.loop.merge_block()
+        if after is None:
+            return None
+        home = after
+    return store if all(home.dominates(block_of(load)) for load in local.accesses[1:]) else None
+
+
+def _array_copied_by(
+    store: Instruction, element: _Source, local: Local, function: Function, context: Context
+) -> _Source | None:
+    """for (i...) a[i] = b[i]  gives b. What the loop leaves out is undefined, so it may be b's."""
+    target, origin = store.args[0], MemoryLocation(element.pointer)
+    if element.path or local.variable.args or local.type.op != Op.TypeArray:
+        return None
+    if target.args != [local.variable, *origin.indexes[-1:]] or not is_variable(origin.root):
+        return None
+    path = tuple([scalar_value(index) for index in origin.indexes[:-1]])
+    if not origin.indexes or -1 in path or not is_access_chain(element.pointer.op):
+        return None
+    source = _Source(origin.root, path, element.load)
+    if source.type().op != Op.TypeArray or not 0 < member_count(local.type) <= member_count(
+        source.type()
+    ):
+        return None
+    loop = cast(Block, block_of(store).loop)
+    return source if store in runs_on_entry(loop, function, context.effects) else None
 
 
 def _source_of(value: Instruction, depth: int) -> _Source | None:

@@ -9,7 +9,14 @@ from spvopt.ir.builder import Builder, new_local
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Block, Function, Instruction, block_of
 from spvopt.ir.module import Module
-from spvopt.ir.types import holds_handle, is_aggregate, member_count, member_type, pointee_of
+from spvopt.ir.types import (
+    holds_handle,
+    is_aggregate,
+    member_count,
+    member_type,
+    nested_types,
+    pointee_of,
+)
 from spvopt.passes.context import Context
 from spvopt.passes.memory.notes import follow_split
 from spvopt.spec.classes import is_any_constant
@@ -18,6 +25,7 @@ from spvopt.spec.opcodes import Op
 
 # Copying more members than this one by one costs more than it can save.
 _MOST_COPIED_MEMBERS: Final = 64
+_MOST_COPIED_LEAVES: Final = 4096  # likewise, through all levels and even when asked
 _INHERITED: Final = (
     Decoration.RelaxedPrecision,
     Decoration.AliasedPointer,
@@ -67,9 +75,24 @@ def _can_split(local: Local, limit: int) -> bool:
     for initializer in local.variable.args:
         if not is_any_constant(initializer.op) or initializer.op == Op.SpecConstantOp:
             return False
-    if count > 0xFFF0 and _direct(local, local.accesses):
+    whole = _direct(local, local.accesses)
+    if count > 0xFFF0 and whole:
         return False
+    if any(access.op == Op.Load for access in whole) and not holds_handle(local.type):
+        if _leaves_of(local.type) > _MOST_COPIED_LEAVES:
+            return False
     return all(0 <= scalar_value(chain.args[1]) < count for chain in _direct(local, local.chains))
+
+
+def _leaves_of(type: Instruction) -> int:
+    """The variables that splitting it to the end would make."""
+    leaves: dict[Instruction, int] = {}
+    for inner in sorted(nested_types(type), key=lambda inner: inner.serial):
+        if inner.op == Op.TypeArray:
+            leaves[inner] = max(member_count(inner), 1) * leaves.get(inner.args[0], 1)
+        elif inner.op == Op.TypeStruct:
+            leaves[inner] = sum([leaves.get(member, 1) for member in inner.args])
+    return leaves[type]
 
 
 def _is_useful(local: Local) -> bool:

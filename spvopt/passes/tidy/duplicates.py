@@ -33,7 +33,7 @@ def remove_duplicates(module: Module, context: Context) -> bool:
                 inst.replace_with(first)
                 changed = True
     instructions = module.instructions()
-    changed |= _merge_types(module, [inst for inst in instructions if inst.op == Op.CopyLogical])
+    changed |= merge_types(module, set())
     for inst in instructions:
         if len(inst.decorations) > 1:
             changed |= drop_repeated_decorations(inst)
@@ -51,8 +51,11 @@ def drop_repeated_decorations(target: Instruction) -> bool:
     return True
 
 
-def _merge_types(module: Module, logical_copies: list[Instruction]) -> bool:
+def merge_types(module: Module, named: set[Instruction]) -> bool:
+    """Structs among `named` stay apart."""
+    logical_copies = [inst for inst in module.instructions() if inst.op == Op.CopyLogical]
     types = [inst for inst in module.globals if is_type(inst.op)]
+    types = [type for type in types if type.op != Op.TypeStruct or type not in named]
     if module.has_capability(Capability.LongCompositesINTEL):
         # The members of a long struct go on in the instructions after it.
         types = [t for t in types if t.op not in (Op.TypeStruct, Op.TypeStructContinuedINTEL)]

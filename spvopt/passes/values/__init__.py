@@ -38,7 +38,7 @@ PASSES: list[Pass] = [
         "--code-sink",
         "Move read-only loads and access chains into the branch that uses them.",
         FUNCTION,
-        "values.sink:sink_code",
+        "values.placement:sink_loads",
     ),
     Pass(
         "--fold-trivial-single-use-lets",

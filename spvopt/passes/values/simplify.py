@@ -68,6 +68,8 @@ def simplify_fully(function: Function, context: Context, reach: int) -> bool:
     changed = walk.run()
     if changed:
         function.settle()
+    if walk.swapped_targets:
+        function.control_changed()
     return eliminate_dead_branches(function, context) or changed
 
 
@@ -87,7 +89,7 @@ class _Walk:
         self.taken: list[Block | None] = [None] * len(self.flow.order)  # a block's only live target
         self.live = [False] * len(self.flow.order)
         self.branched_on: dict[Instruction, Block] = {}  # the last block to test each condition
-        self.changed = False
+        self.changed = self.swapped_targets = False
 
     def run(self) -> bool:
         rewriter, memory = self.rewriter, self.memory
@@ -97,6 +99,8 @@ class _Walk:
                 continue
             self.live[block.index] = True
             rewriter.block = block
+            if rewriter.rules:
+                rewriter.ranges.enter(block)
             if memory is not None:
                 memory.enter(block)
             for phi in block.phis:
@@ -197,7 +201,7 @@ class _Walk:
                     [resolve(end.args[0].args[0]), end.args[2], end.args[1]],
                     end.literals[::-1],
                 )
-                self.changed = True
+                self.changed = self.swapped_targets = True
             self._use_known_condition(end, block)
             if end.args[0].op != Op.Undef:
                 self.branched_on[end.args[0]] = block
