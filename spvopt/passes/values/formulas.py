@@ -67,7 +67,7 @@ class Arranger:
             kind in (ADD, SUBTRACT) and self._is_offset(parts[1])
         ):
             own = 0
-        formula.cycles = own * self._weight(rank) + sum([part.cycles for part in parts])
+        formula.cycles = own * self._weight(rank) + sum([part.cycles for part in parts], 0.0)
         return formula
 
     def _fuses(self, part: Formula, total: Formula) -> bool:

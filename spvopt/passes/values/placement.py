@@ -116,7 +116,7 @@ class _Hoisting:
         saved: dict[Instruction, float] = {}
         for inst in self.ahead_of:
             shares = [saved[arg] / len(users[arg]) for arg in inst.args if arg in saved]
-            saved[inst] = cycles_of(inst) + sum(shares)
+            saved[inst] = cycles_of(inst) + sum(shares, 0.0)
         held: dict[Block, int] = {}
         uniformity = uniformity_of(self.function, self.effects)
         for inst in reversed(list(self.ahead_of)):

@@ -209,7 +209,7 @@ def _magnitude(formula: Formula) -> float:
     """A bound on the exponent of any constant that rearranging it can make."""
     if formula.kind != LEAF:
         parts = [_magnitude(part) for part in formula.parts]
-        return sum(parts) if formula.kind == MULTIPLY else max(parts)
+        return sum(parts, 0.0) if formula.kind == MULTIPLY else max(parts)
     bits = value_of(formula.value)
     if bits is None:
         return 0.0
