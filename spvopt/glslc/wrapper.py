@@ -28,7 +28,8 @@ _TRIED: Final = "_SPVOPT_GLSLC_TRIED"
 
 def execute(arguments: Sequence[str]) -> int:
     """Carry out a command line of glslc's. A negative status is the signal that ended glslc."""
-    return reporting_failures(lambda: _execute(arguments))
+    status = reporting_failures(lambda: _execute(arguments))
+    return min(status, 255)  # on Windows a crash has one that no exit can pass on
 
 
 def _execute(arguments: Sequence[str]) -> int:

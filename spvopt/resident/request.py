@@ -21,12 +21,11 @@ import socket
 import struct
 import sys
 from collections.abc import Iterator
-from typing import Final
+from typing import Any, Final
 
 NUMBER: Final = struct.Struct("i")
 # The client sends its descriptors below this one, and the worker keeps none of its own there.
 LISTENER: Final = 200
-_STREAMS: Final = (("stdin", "r"), ("stdout", "w"), ("stderr", "w"))
 
 
 class Request:
@@ -39,11 +38,12 @@ class Request:
             data += more
         if flags & socket.MSG_CTRUNC:
             raise ConnectionError("descriptors were lost")
-        head, *fields = data[NUMBER.size :].split(b"\0")
+        head, _, rest = data[NUMBER.size :].partition(b"\0")
         self.program, *numbers = head.decode().split()
         self._umask, count, *self._descriptors = map(int, numbers)
+        fields = rest.split(b"\0", count)
         self.arguments = [os.fsdecode(field) for field in fields[:count]]
-        self.environment = fields[count:]
+        self.environment = b"".join(fields[count:])  # mostly the last run's, so it is not split
 
     @contextlib.contextmanager
     def in_place_of_the_client(self) -> Iterator[None]:
@@ -62,18 +62,28 @@ class Request:
             if received != number:
                 os.dup2(received, number)
                 os.close(received)
-        with contextlib.ExitStack() as stack:
-            # Afterwards hold nothing of the client's, so that its pipes end when it does.
-            stack.callback(os.chdir, "/")
-            for number in (*self._descriptors, lifeline):
-                stack.callback(os.close, number)
-            stack.callback(fcntl.fcntl, lifeline, fcntl.F_SETFL, 0)
+        try:
             fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
             fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
-            for number, (name, mode) in enumerate(_STREAMS):
-                if number in self._descriptors:
-                    stack.enter_context(_standard_stream(number, name, mode))
+            sys.stdin = self._open(0, "r", -1, sys.__stdin__)
+            sys.stdout = self._open(1, "w", -1, sys.__stdout__)
+            sys.stderr = self._open(2, "w", 1, sys.__stderr__)
             yield
+        finally:  # hold nothing of the client's, so that its pipes end when it does
+            for stream in filter(None, (sys.stdin, sys.stdout, sys.stderr)):
+                with contextlib.suppress(OSError):  # what could not be written has been reported
+                    stream.close()
+            sys.stdin = sys.stdout = sys.stderr = None
+            fcntl.fcntl(lifeline, fcntl.F_SETFL, 0)
+            for number in (*self._descriptors, lifeline):
+                os.close(number)
+            os.chdir("/")
+
+    def _open(self, number: int, mode: str, buffering: int, own: Any) -> Any:
+        """A standard stream, as Python opened the worker's `own`. None if the client lacks it."""
+        if number not in self._descriptors:
+            return None
+        return open(number, mode, buffering, own.encoding, own.errors, "\n", closefd=False)
 
 
 def out_of_the_way(descriptor: int) -> int:
@@ -83,22 +93,8 @@ def out_of_the_way(descriptor: int) -> int:
     return moved
 
 
-@contextlib.contextmanager
-def _standard_stream(number: int, name: str, mode: str) -> Iterator[None]:
-    """Opened as Python opened the worker's own."""
-    own = getattr(sys, f"__{name}__")
-    buffering = 1 if name == "stderr" else -1
-    stream = open(number, mode, buffering, own.encoding, own.errors, "\n", closefd=False)  # noqa: SIM115
-    setattr(sys, name, stream)
-    try:
-        yield
-    finally:
-        setattr(sys, name, None)
-        with contextlib.suppress(OSError):  # what could not be written has been reported
-            stream.close()
-
-
-def set_environment(variables: list[bytes]) -> None:
+def set_environment(fields: bytes) -> None:
+    variables = fields.split(b"\0")
     wanted = dict(variable.partition(b"=")[::2] for variable in reversed(variables))
     wanted.pop(b"", None)
     for name in os.environb.keys() - wanted.keys():

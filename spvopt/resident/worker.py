@@ -50,7 +50,7 @@ def serve() -> NoReturn:
 class Worker:
     def __init__(self, listener: socket.socket) -> None:
         self._listener = listener
-        self._environment: list[bytes] = []
+        self._environment: bytes | None = None
         self._version = _installed_version()
         self._imported = 0  # modules, when the collector was last told to pass over them
 

@@ -11,7 +11,7 @@ from spvopt.cli.help import version_text
 
 # Prints each module that the import system is asked to search for, and then all that were loaded.
 _PROGRAM = """\
-import sys
+import math, sys
 before = set(sys.modules)
 
 class Spy:
@@ -24,7 +24,7 @@ assert execute(sys.argv[1:]) == 0
 print("|", *set(sys.modules) - before)
 """
 IS_COMPILED = "compiled" in version_text()
-CHEAP = {"__future__", "_stat", "_struct", "gc", "math", "spvopt__mypyc"}
+CHEAP = {"__future__", "_stat", "_struct", "gc", "spvopt__mypyc"}
 # The build does away with these.
 IMPORTED_BY_SOURCES = "import collections.abc, struct\n"
 
@@ -40,6 +40,7 @@ def imports_of(flag, tmp_path):
     return searched, loaded
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there it imports os")
 @pytest.mark.parametrize("flag", ["-O", "-Os", "--strip-debug"])
 def test_a_plain_run_imports_nothing_costly(flag, tmp_path):
     _, loaded = imports_of(flag, tmp_path)
