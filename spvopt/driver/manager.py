@@ -53,7 +53,10 @@ class Manager:
         if not pipeline.should_run(self.context.module):
             return False
         if pipeline.if_larger is None:
-            return self._repeat(pipeline, level)
+            changed = self._repeat(pipeline, level)
+            if changed:
+                self.run(pipeline.then, level)
+            return changed
         binary = None if self._has_changed else self._binary
         checkpoint = load("checkpoint:Checkpoint")(self.context.module, binary)
         changed = self._repeat(pipeline, level)

@@ -121,6 +121,7 @@ class Pipeline:
     """Steps in order, repeated up to `rounds` times while they change anything.
 
     A `thrifty` one also stops when a round has changed only a small share of a large module.
+    The steps of `then` clean up after it, if it changed anything.
     With `if_larger`, a run that grows the module is taken back, and those steps run instead.
     """
 
@@ -130,10 +131,12 @@ class Pipeline:
         rounds: int = 1,
         thrifty: bool = False,
         should_run: Callable[[Module], bool] = always,
+        then: tuple[Step, ...] = (),
         if_larger: tuple[Pipeline, ...] | None = None,
     ) -> None:
         self.steps = steps
         self.rounds = rounds
         self.thrifty = thrifty
         self.should_run = should_run
+        self.then = then
         self.if_larger = if_larger

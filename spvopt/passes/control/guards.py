@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from spvopt.analysis.cost import BRANCH_CYCLES, cycles_of
 from spvopt.analysis.effects import Effects
-from spvopt.analysis.flow import MOST_NESTING, innermost_loop, nesting_depth
+from spvopt.analysis.flow import MOST_NESTING, flow_of, innermost_loop, nesting_depth
 from spvopt.analysis.motion import REGROUPED, may_be_poison, may_move
 from spvopt.analysis.uniformity import Uniformity, uniformity_of
-from spvopt.analysis.uses import users_in
+from spvopt.analysis.uses import count_uses
 from spvopt.evaluate.floats import is_ieee
 from spvopt.hints import Final, cast
 from spvopt.ir.annotations import only
 from spvopt.ir.builder import Builder
 from spvopt.ir.clone import copy_of
 from spvopt.ir.constants import splat_value
-from spvopt.ir.core import Block, Function, Instruction, block_of
+from spvopt.ir.core import Block, Function, Instruction, block_of, release_scratch
 from spvopt.ir.float_policy import FAST, UNSAFE
 from spvopt.ir.types import holds_handle, scalar_of
 from spvopt.passes.context import Context
@@ -39,14 +39,18 @@ def guard_costly_operands(function: Function, context: Context) -> bool:
     ]
     if not candidates or not context.module.is_structured():
         return False
-    uniformity = uniformity_of(function, context.effects)
-    users = users_in(function.instructions())
+    flow_of(function)
+    claim = count_uses(function)
     plans: list[tuple[Block, list[list[Instruction]]]] = []
     for block in candidates:
         if block.reachable and not block.is_loop_header() and not block.in_continue:
-            if nesting_depth(block) < MOST_NESTING:
-                groups = _groups_in(block, users, uniformity)
-                plans.append((block, [g for g in groups if _pays(g, users, context.effects)]))
+            groups = [group for group in _groups_in(block) if _pays(group, context.effects)]
+            if groups and nesting_depth(block) < MOST_NESTING:
+                plans.append((block, groups))
+    release_scratch(claim)
+    for block, groups in plans:
+        uniformity = uniformity_of(function, context.effects)
+        groups[:] = [group for group in groups if _may_branch_on(group[0], block, uniformity)]
     for block, groups in plans:
         for group in reversed(groups):
             _branch(function, block, group)
@@ -62,7 +66,7 @@ def select_weighted_operands(function: Function, context: Context) -> bool:
     if not context.options.float_policy & UNSAFE or not context.module.is_structured():
         return False
     uniformity = uniformity_of(function, context.effects)
-    users = users_in(function.instructions())
+    claim = count_uses(function)
     permissions, sensitivity = context.permissions(function), context.sensitivity(function)
     weights: dict[Instruction, Instruction] = {}
     for block in function.blocks:
@@ -76,9 +80,10 @@ def select_weighted_operands(function: Function, context: Context) -> bool:
                 if uniformity.is_uniform(weight, block) and permissions.allows(inst, FAST):
                     costly = 1 if inst.op == Glsl.FMix else 1 - at
                     least = BRANCH_CYCLES * (1 if _is_switch(weight) else _DOUBTFUL)
-                    if _exclusive_cycles([inst], costly, users, context.effects) > least:
+                    if _exclusive_cycles([inst], costly, context.effects) > least:
                         if not sensitivity.withheld_from(inst) & UNSAFE:
                             weights[inst] = weight
+    release_scratch(claim)
     for block in dict.fromkeys([block_of(inst) for inst in weights]):
         builder = Builder(context.module, block)
         for inst in builder.rebuild():
@@ -111,10 +116,13 @@ def _condition_of(inst: Instruction) -> Instruction | None:
     return condition if condition.type.op == Op.TypeBool else repeated_scalar(condition)
 
 
-def _groups_in(
-    block: Block, users: dict[Instruction, list[Instruction]], uniformity: Uniformity
-) -> list[list[Instruction]]:
-    """Runs of selects on one uniform condition, none of which is used before the last."""
+def _may_branch_on(select: Instruction, block: Block, uniformity: Uniformity) -> bool:
+    condition = cast(Instruction, _condition_of(select))
+    return uniformity.is_uniform(condition, block) and not may_be_poison(condition)
+
+
+def _groups_in(block: Block) -> list[list[Instruction]]:
+    """Runs of selects on one condition, none of which is used before the last."""
     groups: list[list[Instruction]] = []
     open_groups: dict[Instruction, list[Instruction]] = {}
     waiting: dict[Instruction, Instruction] = {}  # each select of an open group, to its condition
@@ -124,30 +132,29 @@ def _groups_in(
                 for member in open_groups.pop(waiting[arg]):
                     del waiting[member]
         condition = _condition_of(inst)
-        if condition is not None and uniformity.is_uniform(condition, block):
-            if not may_be_poison(condition):
-                if condition not in open_groups:
-                    groups.append(open_groups.setdefault(condition, []))
-                open_groups[condition].append(inst)
-                waiting[inst] = condition
+        if condition is not None:
+            if condition not in open_groups:
+                groups.append(open_groups.setdefault(condition, []))
+            open_groups[condition].append(inst)
+            waiting[inst] = condition
     position = {inst: at for at, inst in enumerate(block.body)}
     return sorted(groups, key=lambda group: position[group[-1]])
 
 
-def _pays(
-    group: list[Instruction], users: dict[Instruction, list[Instruction]], effects: Effects
-) -> bool:
-    skipped = sum([_exclusive_cycles(group, side, users, effects) for side in (1, 2)])
+def _pays(group: list[Instruction], effects: Effects) -> bool:
+    skipped = sum([_exclusive_cycles(group, side, effects) for side in (1, 2)])
     return skipped > BRANCH_CYCLES // 2 and skipped + sum(map(cycles_of, group)) > BRANCH_CYCLES
 
 
 def _exclusive_cycles(
     group: list[Instruction],
     side: int,
-    users: dict[Instruction, list[Instruction]],
     effects: Effects,
 ) -> int:
-    """The work that only this operand of these instructions needs. It stops counting early."""
+    """The work that only this operand of these instructions needs. It stops counting early.
+
+    Uses must have been counted.
+    """
     cycles, loop = 0, innermost_loop(block_of(group[0]))
     remaining: dict[Instruction, int] = {}
     pending = [inst.args[side] for inst in group if inst.args.count(inst.args[side]) == 1]
@@ -155,11 +162,11 @@ def _exclusive_cycles(
         value = pending.pop()
         if value.block is None or value.op == Op.Phi or innermost_loop(value.block) is not loop:
             continue
-        remaining[value] = remaining.get(value, len(users[value])) - 1
+        remaining[value] = remaining.get(value, value.uses) - 1
         if not remaining[value] and not effects.of(value, TIME_DEPENDENT):
             if has(value.op, IMAGE_ACCESS) or may_move(value, REGROUPED, effects):
                 cycles += cycles_of(value)
-                pending += dict.fromkeys(value.args)
+                pending += value.args
     return cycles
 
 

@@ -13,13 +13,11 @@ from spvopt.ir.module import Module
 from spvopt.ir.types import (
     is_aggregate,
     is_pointer,
-    is_unsigned,
-    member_type,
     pointee_of,
     storage_of,
-    width_of,
 )
 from spvopt.passes.context import Context
+from spvopt.passes.dead.constants import share_constants
 from spvopt.passes.tidy.duplicates import drop_repeated_decorations, merge_types
 from spvopt.spec.classes import is_access_chain
 from spvopt.spec.enums import BuiltIn, Capability, Decoration, ExecutionMode, StorageClass
@@ -39,7 +37,7 @@ def drop_idle_declarations(module: Module, context: Context) -> bool:
     users = users_in([inst for inst in module.instructions() if not is_non_semantic(inst)])
     changed = not context.options.preserve_interface and _open_built_in_blocks(module, users)
     changed |= _drop_workgroup_size(module, users)
-    changed |= _share_indexes(module, users)
+    changed |= share_constants(module, users)
     shared = _shared_types(module)
     if shared is not None:
         for type in module.globals:
@@ -50,6 +48,7 @@ def drop_idle_declarations(module: Module, context: Context) -> bool:
             changed = merge_types(module, shared)
     for inst in module.globals:
         changed |= len(inst.decorations) > 1 and drop_repeated_decorations(inst)
+        changed |= inst.op == Op.Variable and _drop_repeated_qualifiers(inst)
     return changed
 
 
@@ -132,32 +131,12 @@ def _drop_workgroup_size(module: Module, users: _Users) -> bool:
     return False
 
 
-def _share_indexes(module: Module, users: _Users) -> bool:
-    """A constant that is only an index gives way to its twin of the other signedness."""
-    twins: dict[int, list[Instruction]] = {}
-    for inst in module.globals:
-        if inst.op == Op.Constant and inst.type.op == Op.TypeInt and not inst.decorations:
-            if width_of(inst.type) == 32 and inst.literals[0] < 1 << 31 and inst in users:
-                twins.setdefault(inst.literals[0], []).append(inst)
+def _drop_repeated_qualifiers(variable: Instruction) -> bool:
+    """glslang marks a read-only buffer, and its members too. The latter suffices."""
+    block = pointee_of(variable.type)
     changed = False
-    for pair in twins.values():
-        # Signed ones stay by preference, since GLSL ES 1.00 has no others.
-        for inst in sorted(pair, key=lambda inst: inst.type.literals[1]) if len(pair) == 2 else []:
-            if all(is_access_chain(user.op) for user in users[inst]):
-                twin = pair[inst is pair[0]]
-                if not is_unsigned(twin.type) or all(_picks_member(c, inst) for c in users[inst]):
-                    for chain in users[inst]:
-                        chain.args = [twin if arg is inst else arg for arg in chain.args]
-                    changed = True
-                    break
+    for kind in (Decoration.NonWritable, Decoration.NonReadable):
+        members = {d.member for d in block.decorations if d.kind == kind and d.member >= 0}
+        if block.op == Op.TypeStruct and members and len(members) == len(block.args):
+            changed |= undecorate(variable, kind)
     return changed
-
-
-def _picks_member(chain: Instruction, index: Instruction) -> bool:
-    """Whether that index only ever selects from a struct, and so is no number in any language."""
-    type = pointee_of(chain.args[0].type)
-    for arg in chain.args[1:]:
-        if arg is index and type.op != Op.TypeStruct:
-            return False
-        type = member_type(type, scalar_value(arg))
-    return True

@@ -15,7 +15,11 @@ PLACE: Step = Step("place", FUNCTION, "values.placement:place_code")
 MATRICES: Step = Step("matrices", FUNCTION, "values.matrices:reorder_matrix_chains")
 REASSOCIATE: Step = Step("reassociate", FUNCTION, "values.reassociate:reassociate")
 
-ARITHMETIC: Pipeline = Pipeline(MATRICES, REASSOCIATE, s.DEAD_CODE, s.SIMPLIFY, s.DEAD_CODE)
+ARITHMETIC: Pipeline = Pipeline(
+    Pipeline(MATRICES, then=(s.DEAD_CODE,)),
+    REASSOCIATE,
+    then=(s.DEAD_CODE, s.SIMPLIFY, s.DEAD_CODE),
+)
 
 # Work on a callee is done once for all its copies, and while it still fits the processor's cache.
 BEFORE_INLINING: Pipeline = Pipeline(
