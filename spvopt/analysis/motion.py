@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.effects import Effects, needs_derivatives
+from spvopt.analysis.effects import Effects
 from spvopt.analysis.flow import contains, flow_of
 from spvopt.analysis.induction import induction_of
 from spvopt.analysis.loops import Loop, can_repeat
@@ -27,7 +27,6 @@ from spvopt.spec.enums import StorageClass
 from spvopt.spec.opcodes import Op
 from spvopt.spec.properties import (
     BITWISE,
-    IMAGE_ACCESS,
     LANEWISE,
     MAY_GIVE_POISON,
     MOVES_VALUES,
@@ -70,10 +69,8 @@ class Lockstep:
             departs |= not block.successors or _is_early_exit(block)
             self._departures.append(self._departures[-1] + departs)
 
-    def may_sink(self, inst: Instruction, home: Block, target: Block) -> bool:
-        """Whether it takes derivatives, and all the lanes of `home` reach `target` or none does."""
-        if not has(inst.op, IMAGE_ACCESS) or not needs_derivatives(inst):
-            return False
+    def holds(self, home: Block, target: Block) -> bool:
+        """Whether all the lanes of `home` reach `target`, or none does."""
         if self._departures[target.index] > self._departures[home.index]:
             return False
         header = target.header

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.permissions import is_understood, strictest_decorations
+from spvopt.analysis.permissions import is_relaxed, is_understood, strictest_decorations
 from spvopt.evaluate.floats import from_float
 from spvopt.evaluate.operations import evaluate
 from spvopt.hints import TYPE_CHECKING
@@ -184,7 +184,7 @@ class _Match:
         folded = self._fold(term, NOTHING)
         if folded is None or scalar_of(folded.type).op != Op.TypeFloat:
             return folded is not None
-        if not is_ordinary(term.op, folded.value, folded.type):
+        if not is_ordinary(term.op, folded.value, folded.type, is_relaxed(self.root)):
             return False
         if len(term.args) != 2:
             return True

@@ -11,17 +11,20 @@ from spvopt.ir.core import Instruction
 from spvopt.spec.opcodes import Op
 
 _SMALLEST_NORMAL: Final = {16: 2.0**-14, 32: 2.0**-126, 64: 2.0**-1022}
+_LARGEST_HALF: Final = 65504.0
 _MOST_CANCELLATION: Final = 16.0
 _MOST_LOST_BITS: Final = 2
 
 
-def is_ordinary(op: int, value: Value, type: Instruction) -> bool:
-    """Whether the merged constant neither overflowed nor underflowed."""
+def is_ordinary(op: int, value: Value, type: Instruction, is_relaxed: bool) -> bool:
+    """Whether the merged constant neither overflowed nor underflowed, nor may as a half."""
     if isinstance(value, tuple):
-        return all(is_ordinary(op, lane, type.args[0]) for lane in value)
+        return all(is_ordinary(op, lane, type.args[0], is_relaxed) for lane in value)
     size = abs(to_float(value, type.literals[0]))
     if size == 0.0:
         return op not in (Op.FMul, Op.FDiv, Op.VectorTimesScalar)
+    if is_relaxed:
+        return _SMALLEST_NORMAL[16] <= size <= _LARGEST_HALF
     return _SMALLEST_NORMAL[type.literals[0]] <= size < math.inf
 
 

@@ -10,7 +10,7 @@ from spvopt.hints import Final
 from spvopt.ir.annotations import only
 from spvopt.ir.constants import Value, value_of
 from spvopt.ir.core import NO_ANNOTATIONS, NOTHING, Annotation, Block, Instruction, Location
-from spvopt.ir.float_policy import FINITE, NO_FLUSH, UNSAFE
+from spvopt.ir.float_policy import BY_USES, FINITE, NO_FLUSH, UNSAFE
 from spvopt.ir.module import Module
 from spvopt.ir.types import is_numeric, lanes_of, scalar_of, type_at
 from spvopt.rules import casts, composites, vectors
@@ -138,6 +138,8 @@ class Rewriter:
         if not has(inst.op, LANEWISE) or lanes_of(select.type) != lanes_of(inst.type):
             return None
         if select.decorations or (select.uses > 1 and scalar_of(inst.type).op != Op.TypeBool):
+            return None
+        if scalar_of(select.type).op == Op.TypeFloat and not self.may_take(BY_USES, inst):
             return None
         sides: list[Instruction] = []
         for side in select.args[1:]:

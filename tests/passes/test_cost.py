@@ -224,3 +224,34 @@ def test_an_unused_addressing_model_goes():
 def test_fast_is_speed_with_fast_math():
     binary = compiled(f"{FRAGMENT} void main() {{ o = P * V * v / 3.0; }}", "frag")
     assert spvopt.optimize(binary, ["-Ofast"]) == spvopt.optimize(binary, ["-O", "--fast-math"])
+
+
+def test_a_coordinate_stays_where_the_whole_quad_computes_it():
+    result = fragment("vec2 at = sin(v.xy); o = v; if (v.x > 0.5) o = texture(t, at);", "-O")
+    assert (result.count(" Sin "), result.inside("OpSelectionMerge", " Sin ")) == (1, 0)
+
+
+def test_relaxed_constants_do_not_merge_past_a_half():
+    source = """#version 310 es
+        precision mediump float;
+        layout(location = 0) in vec2 v; layout(location = 0) out float o;
+        void main() { o = sin(v.x) * 300.0 * v.y * 400.0; }"""
+    assert Optimized(compiled(source, "frag"), "-Ofast").count("OpConstant %float 120000") == 0
+
+
+def test_a_matrix_chain_is_not_opened_inside_a_loop():
+    body = "mat4 m = P * V * M; for (int i = 0; i < n; i++) gl_Position += m * table[i];"
+    result = Optimized(compiled(f"{FRAGMENT} void main() {{ {body} }}", "vert"), "-Ofast")
+    assert result.inside("OpLoopMerge", "OpMatrixTimes") == 1
+
+
+def test_only_the_loop_that_counts_offsets_must_unroll():
+    source = """Texture2D t; SamplerState s;
+        float4 main(float2 uv : UV) : SV_Target {
+            float4 r = 0;
+            [unroll] for (int k = 0; k < 30; k++) [unroll] for (int i = -1; i <= 1; i++)
+                r += t.SampleLevel(s, uv + r.xy * k, 0, int2(i, 0));
+            return r;
+        }"""
+    result = Optimized(compiled(source, "hlsl", "vulkan1.0"), "--before-hlsl-legalization -Os")
+    assert result.count("OpImageSample") == 3

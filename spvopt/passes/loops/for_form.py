@@ -33,9 +33,15 @@ _Users = dict[Instruction, list[Instruction]]
 def restore_for_form(function: Function, context: Context) -> bool:
     if not any(block.is_loop_header() for block in function.blocks):
         return False
-    flow = flow_of(function)
-    loops = [Loop(flow, header) for header in reversed(complete_loops(flow))]
-    counters = {loop: counter for loop in loops if (counter := _counter_of(loop)) is not None}
+    counters = _counted_loops(function)
+    crowded = [loop.header for loop in counters if not _is_plain(loop.entry)]
+    for header in crowded:
+        for phi in add_preheader(function, header).phis:
+            phi.replace_with(phi.args[0])
+    if crowded:
+        function.settle()
+        function.control_changed()
+        counters = _counted_loops(function)
     if not counters:
         return False
     users = users_in([inst for block in function.blocks for inst in block.instructions()])
@@ -50,10 +56,21 @@ def restore_for_form(function: Function, context: Context) -> bool:
     for loop in counted:
         loop.isolate_step()
     _drop_stranded_notes(function, counted)
-    changed = any(loop.changed for loop in counted)
+    changed = bool(crowded) or any(loop.changed for loop in counted)
     if changed:
         function.control_changed()
     return changed
+
+
+def _counted_loops(function: Function) -> dict[Loop, Instruction]:
+    """With their counters, inner ones first."""
+    flow = flow_of(function)
+    loops = [Loop(flow, header) for header in reversed(complete_loops(flow))]
+    return {loop: counter for loop in loops if (counter := _counter_of(loop)) is not None}
+
+
+def _is_plain(block: Block) -> bool:
+    return block.terminator.op == Op.Branch and block.merge is None
 
 
 def _drop_stranded_notes(function: Function, counted: list[_CountedLoop]) -> None:
@@ -73,6 +90,8 @@ def _counter_of(loop: Loop) -> Instruction | None:
     """A phi that the header tests, and to which each iteration adds the same."""
     header, end = loop.header, loop.header.terminator
     if end.op != Op.BranchConditional or loop.merge not in header.successors:
+        return None
+    if loop.merge.is_loop_header():
         return None
     if len(header.predecessors) != 2 or loop.latch is header or len(loop.latch.successors) > 1:
         return None
@@ -100,7 +119,7 @@ class _CountedLoop:
 
     def can_restore(self) -> bool:
         loop, header = self.loop, self.loop.header
-        if len(self.body.predecessors) > 1 or loop.merge.is_loop_header():
+        if len(self.body.predecessors) > 1:
             return False
         for phi in loop.merge.phis:
             if not is_numeric(phi.type) or incoming(phi, header) in header.body:
@@ -158,9 +177,6 @@ class _CountedLoop:
 
     def demote_phis(self) -> None:
         loop, header = self.loop, self.loop.header
-        if loop.entry.terminator.op != Op.Branch or loop.entry.merge is not None:
-            loop.entry = add_preheader(self.function, header)
-            self.changed = True
         variables: dict[Instruction, Instruction] = {}
         for phi in loop.merge.phis:
             usual = incoming(phi, header)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from spvopt.analysis.flow import contains, flow_of
 from spvopt.analysis.induction import ExitTest, induction_of
 from spvopt.analysis.locals import scan_locals
-from spvopt.analysis.loops import Loop, can_repeat
+from spvopt.analysis.loops import Loop, can_repeat, exit_tests
 from spvopt.analysis.permissions import Permissions
 from spvopt.analysis.simulation import constant_slice
 from spvopt.evaluate.operations import can_evaluate
-from spvopt.hints import Final
+from spvopt.hints import Final, cast
 from spvopt.ir.core import Block, Function, Instruction, block_of
 from spvopt.ir.module import Module
+from spvopt.ir.types import storage_of
 from spvopt.passes.context import Context
 from spvopt.passes.control.branches import fold_branches
 from spvopt.passes.control.once import dissolve_single_runs
@@ -20,7 +21,7 @@ from spvopt.passes.loops.iterations import Iterations, can_lay_out, has_continue
 from spvopt.passes.memory.ssa_repair import SSARepair
 from spvopt.rules.images import has_variable_offset, offset_position
 from spvopt.spec.classes import is_constant
-from spvopt.spec.enums import LoopControl
+from spvopt.spec.enums import LoopControl, StorageClass
 from spvopt.spec.opcodes import Op
 
 # Which loops to unroll.
@@ -34,6 +35,8 @@ _MOST_TRIPS: Final = 4096
 _MOST_UNMARKED_TRIPS: Final = 16
 _MOST_OFFSETS: Final = 64  # no device has a wider range
 _DEEPEST_NEST: Final = 16
+_GUESSED_TRIPS: Final = 32  # of a marked inner loop, whose count unrolling may reveal
+_OWN_MEMORY: Final = (StorageClass.Function, StorageClass.Private)
 
 
 class _Plan:
@@ -56,17 +59,19 @@ def unroll_loops(function: Function, context: Context, which: int = MARKED) -> b
     changed, budget = False, UNROLLING_BUDGET
     for _ in range(_DEEPEST_NEST):
         chosen: dict[Block, _Plan] = {}
-        end = 0
+        end = refused_end = 0
         for header, plan in _plans(function, context, which).items():
-            if header.index < end:
+            if header.index < end or (plan.is_optional and header.index < refused_end):
                 continue
-            end = plan.loop.merge.index + 1  # the merge block may be the next loop's way in
-            if plan.size <= min(
-                budget, context.options.unroll_limit if plan.is_optional else budget
-            ):
+            after = plan.loop.merge.index + 1  # the merge block may be the next loop's way in
+            if plan.is_optional and plan.size > min(budget, context.options.unroll_limit):
+                refused_end = after
+                continue
+            end = after
+            if plan.size <= budget:
                 budget -= plan.test.trip_count * plan.loop.size()
                 chosen[header] = plan
-            elif not plan.is_optional:
+            else:
                 context.warn(
                     f"a loop stays: unrolling would add over {UNROLLING_BUDGET:,} instructions"
                 )
@@ -92,14 +97,22 @@ def _plans(function: Function, context: Context, which: int) -> dict[Block, _Pla
         for header in _indexing_loops(function, set(optional) | set(plans)):
             plans[header] = plans.get(header) or optional[header]
     for header in reversed(headers):
+        outer = header.loop
+        while outer is not None and outer not in plans:
+            outer = outer.loop
+        if outer is None:
+            continue
+        growth = 0
         if header in plans:
-            outer = header.loop
-            while outer is not None and outer not in plans:
-                outer = outer.loop
-            if outer is not None:
-                growth = plans[header].size - plans[header].loop.size()
-                plans[outer].size += plans[outer].test.trip_count * growth
+            growth = plans[header].size - plans[header].loop.size()
+        elif plans[outer].is_optional and header not in optional and _is_marked(header):
+            growth = _GUESSED_TRIPS * Loop(flow_of(function), header).size()
+        plans[outer].size += plans[outer].test.trip_count * growth
     return {header: plans[header] for header in headers if header in plans}
+
+
+def _is_marked(header: Block) -> bool:
+    return bool(cast(Instruction, header.merge).literals[0] & LoopControl.Unroll)
 
 
 def _indexing_loops(function: Function, countable: set[Block]) -> set[Block]:
@@ -129,13 +142,13 @@ def _indexing_loops(function: Function, countable: set[Block]) -> set[Block]:
 def _plan(function: Function, header: Block, context: Context, which: int) -> _Plan | None:
     assert header.merge is not None
     control = header.merge.literals[0]
-    marked = bool(control & LoopControl.Unroll)
+    marked = _is_marked(header)
     if control & LoopControl.DontUnroll or not (marked or which & (SHRINKING | ILLEGAL)):
         return None
     if len(header.predecessors) != 2 or not can_repeat(header):
         return None
     loop, permissions = Loop(flow_of(function), header), context.permissions(function)
-    counts_offsets = bool(which & ILLEGAL) and _counts_texel_offsets(loop)
+    counts_offsets = bool(which & ILLEGAL) and _decides(loop, _texel_offsets(loop))
     most = _MOST_OFFSETS if counts_offsets else _most_trips_to_shrink(loop.blocks)
     most = _MOST_TRIPS if marked else most
     test = induction_of(function, context.effects).exit_test(loop, permissions, most)
@@ -144,29 +157,39 @@ def _plan(function: Function, header: Block, context: Context, which: int) -> _P
     plan = _Plan(loop, test)
     if counts_offsets or (marked and which & MARKED):
         return plan
-    if marked and which & ILLEGAL and any(needs_legalizing(inst) for inst in loop.instructions()):
-        return plan
+    if marked and which & ILLEGAL:
+        illegal = [inst for inst in loop.instructions() if needs_legalizing(inst)]
+        if _decides(loop, [inst for inst in illegal if not has_variable_offset(inst)]):
+            return plan
     if which & SHRINKING and _shrinks(plan, permissions):
         return plan
     plan.is_optional = True
     return plan if marked and which & INDEXING else None
 
 
-def _counts_texel_offsets(loop: Loop) -> bool:
-    pending = [
-        inst.args[offset_position(inst)]
-        for block in loop.blocks
-        for inst in block.body
-        if has_variable_offset(inst)
-    ]
+def _texel_offsets(loop: Loop) -> list[Instruction]:
+    code = [inst for block in loop.blocks for inst in block.body]
+    return [inst.args[offset_position(inst)] for inst in code if has_variable_offset(inst)]
+
+
+def _decides(loop: Loop, values: list[Instruction]) -> bool:
+    """Whether its iteration may decide any of them, if only by an inner loop's count."""
+    pending = values.copy()
     seen: set[Instruction] = set()
     while pending:
         value = pending.pop()
-        if value.op == Op.Phi and value.block is loop.header:
+        if value.block not in loop.inside or value in seen:
+            continue
+        seen.add(value)
+        home = block_of(value)
+        if value.op == Op.Phi and home is loop.header:
             return True
-        if value.block in loop.inside and value not in seen:
-            seen.add(value)
-            pending += value.args
+        if value.op == Op.Load and storage_of(value.args[0].type) in _OWN_MEMORY:
+            return True
+        pending += value.args
+        if value.op == Op.Phi:
+            tests = [test for test, _ in exit_tests(home)] if home.is_loop_header() else []
+            pending += [fork.terminator for fork in tests or [cast(Block, home.dominator)]]
     return False
 
 

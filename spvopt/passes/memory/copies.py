@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from spvopt.analysis.descriptors import is_array
 from spvopt.analysis.flow import flow_of
+from spvopt.analysis.induction import induction_of
 from spvopt.analysis.locals import Local, only_value, scan_locals
 from spvopt.analysis.locations import MemoryLocation, is_variable
-from spvopt.analysis.motion import MOVED, may_move, runs_on_entry
+from spvopt.analysis.loops import Loop, can_repeat
+from spvopt.analysis.motion import MOVED, may_move
 from spvopt.analysis.uniformity import uniformity_of
 from spvopt.hints import Final, cast
 from spvopt.ir.annotations import same_decorations
@@ -134,7 +136,7 @@ def _only_store(local: Local) -> Instruction | None:
 def _array_copied_by(
     store: Instruction, element: _Source, local: Local, function: Function, context: Context
 ) -> _Source | None:
-    """for (i...) a[i] = b[i]  gives b. What the loop leaves out is undefined, so it may be b's."""
+    """for (i...) a[i] = b[i]  gives b, if the loop copies all of a."""
     target, origin = store.args[0], MemoryLocation(element.pointer)
     if element.path or local.variable.args or local.type.op != Op.TypeArray:
         return None
@@ -148,8 +150,19 @@ def _array_copied_by(
         source.type()
     ):
         return None
-    loop = cast(Block, block_of(store).loop)
-    return source if store in runs_on_entry(loop, function, context.effects) else None
+    header, induction = cast(Block, block_of(store).loop), induction_of(function, context.effects)
+    if not can_repeat(header):
+        return None
+    loop, index = Loop(flow_of(function), header), induction.form(target.args[1])
+    test = induction.exit_test(loop)
+    if test is None or index.constant or index.terms != {header: 1} or len(loop.exits()) > 1:
+        return None
+    is_whole = test.last_run_of(block_of(store)) == member_count(local.type) - 1
+    return (
+        source
+        if is_whole and test.trip_count > 0 and block_of(store).dominates(loop.latch)
+        else None
+    )
 
 
 def _source_of(value: Instruction, depth: int) -> _Source | None:

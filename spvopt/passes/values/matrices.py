@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from spvopt.analysis.cost import cycles_of
 from spvopt.analysis.flow import flow_of, innermost_loop
-from spvopt.analysis.permissions import Permissions
+from spvopt.analysis.permissions import Permissions, is_relaxed
 from spvopt.analysis.uses import users_in
 from spvopt.hints import Final
 from spvopt.ir.builder import Builder
@@ -59,6 +59,8 @@ def _factors_of(
             matrix.op == Op.MatrixTimesMatrix
             and len(factors) + len(pending) < _LONGEST_CHAIN
             and permissions.allows(matrix, FAST)
+            and is_relaxed(matrix) == is_relaxed(product)
+            and innermost_loop(block_of(matrix)) is innermost_loop(block_of(product))
             and (users is None or _pays_to_open(matrix, product, users))
         ):
             pending += matrix.args[::-1]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from spvopt.analysis.cost import cycles_of, scalars_in
+from spvopt.analysis.effects import needs_derivatives
 from spvopt.analysis.flow import common_dominator, contains, flow_of, innermost_loop, stays_in_scope
 from spvopt.analysis.motion import (
     MOVED,
@@ -22,6 +23,7 @@ from spvopt.passes.context import Context
 from spvopt.passes.control.edges import add_preheader
 from spvopt.spec.classes import is_access_chain
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import IMAGE_ACCESS, has
 
 # Registers that values from ahead of a loop may hold throughout it, if each saves a cycle in it.
 _SPARE_REGISTERS: Final = 16
@@ -157,14 +159,19 @@ class _Sinking:
         self.only_loads = only_loads
         self.flow = flow_of(function)
         self.lockstep: Lockstep | None = None
+        # What a neighbouring lane may read, even from a branch that this lane does not take.
+        self.shared: set[Instruction] = set()
+        self.arm_starts: dict[tuple[Block, Block], Block] = {}
 
     def run(self) -> bool:
         if not any(b.merge is not None and not b.is_loop_header() for b in self.flow.order):
             return False
         arrivals: dict[Block, list[Instruction]] = {}
         for block in reversed(self.flow.order):
-            for inst in reversed(block.body):
-                target = self._target_of(inst, block)
+            for inst in reversed(block.phis + block.body):
+                if inst in self.shared or not may_move(inst, REGROUPED, self.effects):
+                    self.shared.update(inst.args)
+                target = block if inst.op == Op.Phi else self._target_of(inst, block)
                 if target is not block:
                     inst.block = target
                     arrivals.setdefault(target, []).append(inst)
@@ -186,19 +193,31 @@ class _Sinking:
             arm = arm.header
         if arm is None or arm.index < home.index or not stays_in_scope(home, target):
             return home
-        while target.dominator is not arm and target.header is not None:
-            if cast(Block, target.dominator).index <= arm.index:
-                break
-            target = cast(Block, target.dominator)
+        target = self._start_of(arm, target)
         if target.is_loop_header() or not may_move(inst, REORDERED, self.effects):
             return home
         if inst.args and inst.args[0].op == Op.SampledImage and len(self.users[inst.args[0]]) > 1:
             return home
-        if may_move(inst, REGROUPED, self.effects):
+        if not may_move(inst, REGROUPED, self.effects):
+            if not has(inst.op, IMAGE_ACCESS) or not needs_derivatives(inst):
+                return home
+        elif inst not in self.shared:
             return target
         if self.lockstep is None:
             self.lockstep = Lockstep(self.function, self.effects)
-        return target if self.lockstep.may_sink(inst, home, target) else home
+        return target if self.lockstep.holds(home, target) else home
+
+    def _start_of(self, header: Block, block: Block) -> Block:
+        """The first block of the arm that it is in."""
+        passed: list[tuple[Block, Block]] = []
+        while cast(Block, block.dominator).index > header.index:
+            if (header, block) in self.arm_starts:
+                break
+            passed.append((header, block))
+            block = cast(Block, block.dominator)
+        start = self.arm_starts.get((header, block), block)
+        self.arm_starts.update(dict.fromkeys(passed, start))
+        return start
 
     def _lowest_block(self, inst: Instruction, home: Block) -> Block:
         """The last that dominates all uses, short of any loop that `home` is not in."""

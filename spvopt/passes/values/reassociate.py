@@ -12,6 +12,7 @@ from spvopt.analysis.uniformity import uniformity_of
 from spvopt.analysis.uses import users_in
 from spvopt.evaluate.floats import exponent_bias, from_float, is_ieee, to_float
 from spvopt.hints import Final, cast
+from spvopt.ir.annotations import same_decorations
 from spvopt.ir.builder import Builder
 from spvopt.ir.constants import splat_value, value_of
 from spvopt.ir.core import NOTHING, Function, Instruction, block_of
@@ -106,10 +107,10 @@ class _Reader:
             return None
         self.root, self.arranger = root, Arranger(is_float)
         self.leaves, self.reciprocals, self.inner = {}, {}, []
-        written = self._open(root)
+        written, width = self._open(root), 16 if is_relaxed(root) else width_of(root.type)
         if len(self.inner) < 2 and root.op != Op.FDiv:
             return None
-        if is_float and not _magnitude(written) < exponent_bias(width_of(root.type)) - 6:
+        if is_float and not _magnitude(written) < exponent_bias(width) - 6:
             return None
         best = self.arranger.total(self._terms(written, False))
         if best.cycles + _LEAST_GAIN > written.cycles:
@@ -149,7 +150,7 @@ class _Reader:
             if is_own and is_relaxed(value) == is_relaxed(self.root):
                 if innermost_loop(block_of(value)) is innermost_loop(block_of(self.root)):
                     return self._open(value)
-        base, exponent = _as_power(value)
+        base, exponent = _as_power(value, self.root)
         if exponent > 1 and self._may_change(value) and self._dies_with_root(value):
             power = self.arranger.product([self._leaf(base)] * exponent)
             power.cycles /= exponent - 1  # the lower powers are counted where they are used
@@ -158,7 +159,7 @@ class _Reader:
 
     def _dies_with_root(self, power: Instruction) -> bool:
         """A guess: a polynomial's powers feed only products, close to it."""
-        return all(
+        return len(self.users[power]) <= _HIGHEST_POWER and all(
             _KINDS[user.op] in (MULTIPLY, ADD, SUBTRACT) and user.block is self.root.block
             for user in self.users[power]
         )
@@ -194,10 +195,12 @@ class _Reader:
         return [term]
 
 
-def _as_power(value: Instruction) -> tuple[Instruction, int]:
+def _as_power(value: Instruction, root: Instruction) -> tuple[Instruction, int]:
     """x and 3, for (x * x) * x."""
     factors = [value]
     while factors[0].op == Op.FMul and len(factors) < _HIGHEST_POWER:
+        if not same_decorations(factors[0], root):
+            break
         factors = sorted([*factors[0].args, *factors[1:]], key=lambda factor: -factor.serial)
         if all(factor is factors[0] for factor in factors):
             if factors[0].op != Op.FMul or factors[0].args[0] is not factors[0].args[1]:
