@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Generator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
+from threading import Thread
 from typing import Final
 
 from spvopt.batch.chunks import Contents, chunks_of
@@ -33,30 +34,40 @@ def run_locally(
 ) -> Generator[tuple[Job, Outcome]]:
     """Each job with its outcome, as they finish. Closing the generator ends the workers."""
     workers = [Worker(flags, timeout) for _ in range(min(count, len(jobs)))]
-    idle: SimpleQueue[Worker] = SimpleQueue()
-    for worker in workers:
-        idle.put(worker)
+    waiting: SimpleQueue[list[Job] | None] = SimpleQueue()
+    finished: SimpleQueue[_Results | BaseException] = SimpleQueue()
 
-    def attempt(chunk: list[Job]) -> _Results:
-        contents, worker = Contents(chunk), idle.get()
+    def drive(worker: Worker) -> None:
         try:
-            outcomes = worker.optimize(contents.files)
-        finally:
-            idle.put(worker)
-        return [*contents.unreadable, *zip(contents.jobs, outcomes, strict=True)]
+            for chunk in iter(waiting.get, None):
+                contents = Contents(chunk)
+                outcomes = worker.optimize(contents.files)
+                finished.put([*contents.unreadable, *zip(contents.jobs, outcomes, strict=True)])
+        except BaseException as fault:
+            finished.put(fault)
 
-    finished: SimpleQueue[Future[_Results]] = SimpleQueue()
     chunks = list(chunks_of(jobs, _CHUNK_BYTES, _CHUNKS_PER_WORKER * len(workers)))
-    waiting = iter(chunks)
-    threads = ThreadPoolExecutor(len(workers))
+    unsent = iter(chunks)
+    threads = [Thread(target=drive, args=[worker]) for worker in workers]
     try:
+        for thread in threads:
+            thread.start()
         for done in range(len(chunks)):
-            for chunk in islice(waiting, 1 if done else _AHEAD * len(workers)):
-                threads.submit(attempt, chunk).add_done_callback(finished.put)
-            yield from finished.get().result()
+            for chunk in islice(unsent, 1 if done else _AHEAD * len(workers)):
+                waiting.put(chunk)
+            results = finished.get()
+            if isinstance(results, BaseException):
+                raise results
+            yield from results
     finally:
         for worker in workers:
             worker.stop()
-        threads.shutdown(cancel_futures=True)
+        with contextlib.suppress(Empty):
+            while True:
+                waiting.get_nowait()
+        for _ in threads:
+            waiting.put(None)
+        for thread in filter(Thread.is_alive, threads):
+            thread.join()
         for worker in workers:
             worker.close()

@@ -5,9 +5,10 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+import stat
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatch
+from fnmatch import translate
 from functools import cache
 from typing import NamedTuple
 
@@ -46,14 +47,14 @@ def find_items(
         raise Error(f"{out_dir} is not a folder")
     by_output: dict[str, Item] = {}
     readers: dict[str, Item] = {}
-    real_folder = cache(os.path.realpath)
+    real_folder = cache(lambda folder: os.path.join(os.path.realpath(folder), ""))
 
     def real_path(path: str) -> str:
         """Thousands of files share a few folders, which are slow to resolve."""
         folder, name = os.path.split(path)
         if os.path.islink(path):
             return os.path.realpath(path)
-        return os.path.join(real_folder(folder), name)
+        return real_folder(folder) + name
 
     for source in _without_lists(sources):
         for path, relative in _files_of(source, patterns, out_dir):
@@ -78,7 +79,7 @@ def find_items(
 
 def make_jobs(items: Sequence[Item], names_matter: bool = False) -> list[Job]:
     """The largest come first, so that none is left to run alone at the end."""
-    sizes = [os.path.getsize(item.input) if os.path.isfile(item.input) else 0 for item in items]
+    sizes = [_size(item.input) for item in items]
     shared = Counter(sizes)
     jobs: dict[tuple[bytes, bool] | Item, Job] = {}
     for item, size in zip(items, sizes, strict=True):
@@ -87,6 +88,15 @@ def make_jobs(items: Sequence[Item], names_matter: bool = False) -> list[Job]:
             item
         )
     return sorted(jobs.values(), key=lambda job: -job.size)
+
+
+def _size(path: str) -> int:
+    """0 for what is no plain file."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return 0
+    return status.st_size if stat.S_ISREG(status.st_mode) else 0
 
 
 def _digest(path: str) -> bytes | None:
@@ -115,14 +125,15 @@ def _files_of(
         return
     # An output folder inside the source holds the results of an earlier run.
     skipped = out_dir and os.path.realpath(out_dir)
+    is_wanted = re.compile("|".join(map(translate, patterns)), re.IGNORECASE).match
     for folder, folders, names in os.walk(source, onerror=_refuse_folder):
         folders[:] = sorted(
             name for name in folders if os.path.realpath(os.path.join(folder, name)) != skipped
         )
-        relative = os.path.relpath(folder, source)
-        for name in sorted(names):
-            if any(fnmatch(name.lower(), pattern.lower()) for pattern in patterns):
-                yield os.path.join(folder, name), os.path.normpath(os.path.join(relative, name))
+        inside = "" if folder == source else os.path.join(os.path.relpath(folder, source), "")
+        start = os.path.join(folder, "")
+        for name in sorted(filter(is_wanted, names)):
+            yield start + name, inside + name
 
 
 def _refuse_folder(error: OSError) -> None:

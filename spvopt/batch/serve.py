@@ -30,6 +30,7 @@ def serve(flags: list[str]) -> None:
     _end_with_parent()
     use_huge_pages()
     gc.freeze()
+    gc.enable()
     _answer(None)  # says that the worker is ready
     while True:
         try:

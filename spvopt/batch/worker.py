@@ -15,11 +15,13 @@ from spvopt.batch.serve import File
 
 # The worker takes this process's import path, so both run the same copy of spvopt.
 _PROGRAM: Final = """\
-import marshal, sys
-sys.path[:], flags = marshal.load(sys.stdin.buffer)
+import gc, marshal, sys
+gc.disable()
+sys.path[:] = marshal.load(sys.stdin.buffer)
 from spvopt.batch.serve import serve
-serve(flags)
+serve(marshal.load(sys.stdin.buffer))
 """
+_SPARE: Final[list[subprocess.Popen[bytes]]] = []
 
 
 class Outcome(NamedTuple):
@@ -83,26 +85,50 @@ class Worker:
     def close(self) -> int | None:
         """End the process, if there is one, and return its exit status."""
         process, self._process = self._process, None
-        if process is None:
-            return None
-        process.kill()
-        with contextlib.suppress(OSError), process:  # closes the pipes and waits
-            pass
-        return process.returncode
+        return None if process is None else _end(process)
 
     def _start(self) -> subprocess.Popen[bytes]:
         with self._starting:
             if self._stopped:
                 raise OSError("the batch was stopped")
-            process = self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _PROGRAM],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,  # never read: it ties the worker to this process
-            )
-        _send(process, ([str(entry) for entry in sys.path], self._flags))
+            try:
+                process = self._process = _SPARE.pop()
+            except IndexError:
+                process = self._process = _launch()
+        _send(process, self._flags)
         _receive(process)
         return process
+
+
+@contextlib.contextmanager
+def head_start(count: int) -> Iterator[None]:
+    """Lets this many processes load while the caller finds them work. Workers then take them."""
+    try:
+        with contextlib.suppress(OSError):  # a worker meets it again, and reports it
+            _SPARE.extend(_launch() for _ in range(count))
+        yield
+    finally:
+        while _SPARE:
+            _end(_SPARE.pop())
+
+
+def _launch() -> subprocess.Popen[bytes]:
+    process = subprocess.Popen(
+        [sys.executable, "-SP" if sys.flags.no_site else "-P", "-c", _PROGRAM],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,  # never read: it ties the worker to this process
+    )
+    with contextlib.suppress(OSError):  # its death shows when it is asked for more
+        _send(process, [str(entry) for entry in sys.path])
+    return process
+
+
+def _end(process: subprocess.Popen[bytes]) -> int:
+    process.kill()
+    with contextlib.suppress(OSError), process:  # closes the pipes and waits
+        pass
+    return process.returncode
 
 
 def _send(process: subprocess.Popen[bytes], message: Any) -> None:

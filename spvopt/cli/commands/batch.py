@@ -9,8 +9,10 @@ from collections.abc import Iterator, Sequence
 
 import click
 
+from spvopt.batch.local import available_cores
 from spvopt.batch.plan import Job, find_items, make_jobs
 from spvopt.batch.results import Record, save
+from spvopt.batch.worker import head_start
 from spvopt.cli.files import say, write_output
 from spvopt.cli.jobs import run_jobs
 from spvopt.cli.optimizer_flags import WithOptimizerFlags
@@ -71,12 +73,15 @@ def command(
     _check_usage(request, out_dir, in_place)
     if cluster is not None and count is not None:
         raise UsageError("-j does not apply to --cluster, whose workers set their own threads")
-    items = find_items(request.inputs, out_dir, patterns, FORMAT_SUFFIXES.get(request.format, ""))
-    jobs = make_jobs(items, names_matter=request.format == "header")
+    suffix = FORMAT_SUFFIXES.get(request.format, "")
     flags = request.flags + grammar_flags(request.grammar)
-    require_names(request, _binaries(jobs), (SPECIALIZE,))
     records: list[Record] = []
-    run_jobs(jobs, flags, timeout, count, cluster, lambda *done: records.extend(save(*done)))
+    # No more than two, since there may be only a file or so.
+    with head_start(min(count or available_cores(), 2) if cluster is None else 0):
+        items = find_items(request.inputs, out_dir, patterns, suffix)
+        jobs = make_jobs(items, names_matter=request.format == "header")
+        require_names(request, _binaries(jobs), (SPECIALIZE,))
+        run_jobs(jobs, flags, timeout, count, cluster, lambda *done: records.extend(save(*done)))
     place = {item.output: index for index, item in enumerate(items)}
     records.sort(key=lambda record: place[record.output])
     _report(records, time.perf_counter() - started, as_json, request.quiet)
