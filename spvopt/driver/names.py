@@ -28,6 +28,11 @@ def choose_entry_point(request: Request, name: str) -> None:
     request.steps.insert(0, Step(ENTRY_POINT, MODULE, engine, (names,)))
 
 
+def specializing_first(flags: Iterable[str]) -> list[str]:
+    """For a command whose point is to find what fixed constants leave unused."""
+    return sorted(flags, key=lambda flag: flag.partition("=")[0] != SPECIALIZE)
+
+
 def require_names(
     request: Request, binaries: Iterable[bytes], flags: tuple[str, ...] = NAMING_FLAGS
 ) -> None:

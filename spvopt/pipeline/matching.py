@@ -43,16 +43,14 @@ def check_match(producer: Side, consumer: Side) -> None:
 
 
 def _kind(scalar: Part) -> tuple[object, ...]:
-    return scalar.type.op, scalar.type.literals, scalar.has(Decoration.PerPrimitiveEXT)
+    return scalar.type.op, scalar.type.literals
 
 
 def _describe(scalar: Part | None) -> str:
     if scalar is None:
         return "nothing"
     text = type_name(scalar.row.type) + (f" {scalar.name!r}" if scalar.name else "")
-    if scalar.has(Decoration.Patch):
-        return f"{text} per patch"
-    return f"{text} per primitive" if scalar.has(Decoration.PerPrimitiveEXT) else text
+    return f"{text} per patch" if scalar.has(Decoration.Patch) else text
 
 
 def find_groups(producer: Side, consumer: Side) -> list[Group]:

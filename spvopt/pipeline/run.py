@@ -12,7 +12,7 @@ from typing import Final, NamedTuple
 from spvopt.binary.reader import is_binary, read_module
 from spvopt.driver.flags import parse_flags
 from spvopt.driver.grammar import chosen_grammar
-from spvopt.driver.names import NAMING_FLAGS, require_names
+from spvopt.driver.names import NAMING_FLAGS, require_names, specializing_first
 from spvopt.driver.request import Request
 from spvopt.driver.run import as_binary, run
 from spvopt.errors import Error, InternalError, UsageError
@@ -106,7 +106,8 @@ def _phases(steps: list[Step]) -> tuple[list[Step], list[Step], list[Step]]:
 class _Run:
     def __init__(self, request: Request, sources: Sequence[Source]) -> None:
         # --stats describes the pipeline here, and not each pass.
-        self.request = request = parse_flags([flag for flag in request.flags if flag != "--stats"])
+        flags = specializing_first(flag for flag in request.flags if flag != "--stats")
+        self.request = request = parse_flags(flags)
         request.format = ""
         request.options.may_lack_names = NAMING_FLAGS
         self.names = [source.name for source in sources]

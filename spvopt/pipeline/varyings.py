@@ -8,14 +8,15 @@ from spvopt.analysis.calls import entry_function
 from spvopt.analysis.locations import data_type_of, has_decoration_within, is_variable
 from spvopt.analysis.permissions import Permissions
 from spvopt.errors import Error
+from spvopt.ir.annotations import describe
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.ir.debug import debug_kind
 from spvopt.ir.float_policy import STRICT
 from spvopt.ir.module import Module
 from spvopt.ir.types import is_scalar, member_count, nested_types, pointee_of
-from spvopt.pipeline.parts import QUALIFIERS, Part, lay_out
-from spvopt.pipeline.stages import CONTROL, EVALUATION, GEOMETRY, Stage
+from spvopt.pipeline.parts import QUALIFIERS, Part, Slot, lay_out
+from spvopt.pipeline.stages import CONTROL, EVALUATION, FRAGMENT, GEOMETRY, Stage
 from spvopt.spec.enums import Decoration, MemoryAccess, StorageClass
 from spvopt.spec.opcodes import Glsl, Op
 
@@ -29,7 +30,7 @@ _CHAINS: Final = (Op.AccessChain, Op.InBoundsAccessChain, Op.CopyObject)
 _UNDERSTOOD: Final = {
     *QUALIFIERS, Decoration.Location, Decoration.Component, Decoration.Block,
     Decoration.UserSemantic, Decoration.XfbBuffer, Decoration.XfbStride,
-} - {Decoration.Sample}  # fmt: skip
+}  # fmt: skip
 _MOST_COPIED_VERTICES: Final = 32
 
 
@@ -99,11 +100,14 @@ class Side:
             self.varyings = [self._varying(v) for v in listed if v not in self.built_ins]
         except Error as error:
             raise Error(f"{stage.path}: {error}") from None
-        self.scalars = {
-            scalar.slots[0]: (varying, scalar)
-            for varying in self.varyings
-            for scalar in varying.root.scalars()
-        }
+        self.scalars: dict[Slot, tuple[Varying, Part]] = {}
+        for varying in self.varyings:
+            for scalar in varying.root.scalars():
+                other, _ = self.scalars.setdefault(scalar.slots[0], (varying, scalar))
+                if other is not varying:
+                    both = f"{describe(other.variable)} and {describe(varying.variable)}"
+                    location = scalar.slots[0].location
+                    raise Error(f"{stage.path}: {both} overlap at location {location}")
 
     def is_per_vertex(self, variable: Instruction) -> bool:
         if has_decoration_within(variable, Decoration.Patch):
@@ -139,6 +143,7 @@ class Side:
             variable in self.escaping
             or variable.op != Op.Variable
             or not kinds <= _UNDERSTOOD
+            or (Decoration.Sample in kinds and self.stage.model == FRAGMENT)
             or not varying.root.slots
             or (bool(variable.args) and self.stage.shares_outputs)
         )

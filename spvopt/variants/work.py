@@ -8,7 +8,7 @@ from typing import Final, NamedTuple, cast
 from spvopt.batch.plan import Item, Job
 from spvopt.binary.reader import read_module
 from spvopt.driver.flags import parse_flags
-from spvopt.driver.names import ENTRY_POINT, SPECIALIZE, require_names
+from spvopt.driver.names import ENTRY_POINT, SPECIALIZE, require_names, specializing_first
 from spvopt.driver.request import Request
 from spvopt.driver.run import as_binary, run
 from spvopt.errors import Error
@@ -31,8 +31,10 @@ class Work(NamedTuple):
 def plan_work(
     request: Request, name: str, data: bytes, combinations: Sequence[Combination]
 ) -> Work:
-    flags = [flag for flag in request.flags if flag.partition("=")[0] not in _FORMAT_FLAGS]
-    shared = parse_flags(flags)
+    flags = specializing_first(
+        flag for flag in request.flags if flag.partition("=")[0] not in _FORMAT_FLAGS
+    )
+    request, shared = parse_flags(flags), parse_flags(flags)
     shared.steps = _shared_steps(shared.steps)
     shared.options.may_lack_names = (SPECIALIZE,)
     binary = as_binary(data, name, request.options.validator.target_env.newest_version)

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from support.batches import Faults, add_variant, is_running, lay_out_shaders, tree
 from support.command import COMMAND, run_command, wait_until
-from support.modules import TESTS
+from support.modules import EXAMPLES, TESTS
 from support.tools import unavailable
 
 import spvopt
@@ -102,6 +102,18 @@ def test_a_newer_grammar_travels_to_workers_that_lack_the_file(dask):
         errors = batch.communicate(timeout=120)[1]
     assert batch.returncode == 0, errors
     assert tree("out")["new.spv"] == binary
+
+
+def test_variants_are_the_same_on_a_cluster(dask):
+    dask.start_worker()
+    command = "variants", "-O", EXAMPLES / "uber.frag.spv", "--vary=LIGHTS=1,2,3"
+    assert run_command(*command, "--out-dir=here").returncode == 0
+    done = run_command(
+        *command, "--out-dir=there", "--cluster", dask.address, env=dask.faults.environment
+    )
+    assert done.returncode == 0, done.stderr
+    assert tree("there") == tree("here")
+    assert len(dask.faults.started()) == 3
 
 
 def test_a_batch_survives_a_killed_worker_and_refuses_another_version(dask, shaders):

@@ -136,7 +136,7 @@ def test_a_specialization_constant_is_passed_until_it_is_specialized():
     varyings = "layout(constant_id = 3) const float SCALE = 2; " + at("INOUT float v")
     modules = stages(varyings, "v = SCALE;", "vec4(v)", at("in float v"))
     assert Linked(*modules).passed() == ["@location(0) v: f32"]
-    result = spvopt.optimize_pipeline(modules, ["--specialize=SCALE:5", "-O"])
+    result = spvopt.optimize_pipeline(modules, ["--strip-debug", "-O", "--specialize=SCALE:5"])
     assert "vec4f(5.0)" in spvopt.show(result.modules[1])
 
 
@@ -186,6 +186,10 @@ def test_inputs_for_each_vertex_of_the_primitive():
 def test_what_forces_per_sample_shading_stays():
     varyings = at("sample INOUT vec2 unread", "sample INOUT float one")
     assert len(link(varyings, "unread = a.xy; one = 1;", "vec4(one)").passed()) == 2
+
+
+def test_an_output_alone_forces_nothing():
+    assert link(at("sample out vec2 v"), "v = a.xy;", "u", " ").passed() == []
 
 
 def test_transform_feedback_stays():
@@ -300,6 +304,13 @@ def test_stages_that_do_not_match_are_refused(outputs, inputs, message):
 
 def test_an_input_that_is_never_read_need_not_match():
     assert link(at("out vec2 v"), "v = a.xy;", "u", at("flat in int w"), flags="").passed() == []
+
+
+def test_outputs_that_overlap_are_refused():
+    vertex, fragment = stages(at("INOUT vec2 p", "INOUT vec2 q"), "p = a.xy; q = a.zw;", "p.xyxy")
+    text = spvopt.disassemble(vertex).replace("%q Location 1", "%q Location 0")
+    with pytest.raises(spvopt.Error, match="module 0: 'p' and 'q' overlap at location 0"):
+        spvopt.optimize_pipeline([spvopt.assemble(text), fragment])
 
 
 def test_a_huge_varying_is_refused_at_once():
