@@ -14,6 +14,7 @@ REALS = "reals"
 
 # Rules that z3 gives up on at some widths, with the widths that it does prove.
 PARTLY_PROVED = {
+    "SDiv(x, c) -> ShiftRightArithmetic(x, BitCount(ISub(c, 1)))": [8, 16, 32],
     "UDiv(UDiv(x, c), d) -> UDiv(x, IMul(c, d))": [8],
     "UMod(UMod(x, c), d) -> UMod(x, d)": [4],
     "ShiftRightLogical(ShiftRightLogical(x, c), d) -> ShiftRightLogical(x, IAdd(c, d))": [
