@@ -15,7 +15,7 @@ from spvopt.interpret.policies import float_handler
 from spvopt.interpret.reals import operation_of
 from spvopt.interpret.state import Handler, Invocation
 from spvopt.ir.core import Instruction
-from spvopt.ir.types import is_numeric, scalar_of
+from spvopt.ir.types import is_numeric, scalar_of, width_of
 from spvopt.spec.opcodes import Glsl, Op
 
 # By threes: float, unsigned and signed.
@@ -34,6 +34,8 @@ def computation(inst: Instruction, controls: FloatControls) -> Handler:
     if family == operations.COMPOSITE or op == Op.Bitcast:  # any encoding moves alike
         if op == Op.Bitcast and not (is_numeric(type) and is_numeric(types[0])):
             raise lacking(op)
+        if op == Op.Bitcast and width_of(type) == width_of(types[0]):
+            return copy
     elif any(scalar_of(each).op == Op.TypeFloat for each in (type, *types)):
         return float_handler(inst, op, type, types, operation_of(inst, op, type, types, controls))
     elif not can_compute(op, type, types):
@@ -75,7 +77,15 @@ def _insert(inst: Instruction, values: Invocation) -> Any:
 
 
 def _construct(inst: Instruction, values: Invocation) -> Any:
-    return values.execution.constants.composite(inst.type, [values[arg] for arg in inst.args])
+    members = [values[arg] for arg in inst.args]
+    if inst.type.op == Op.TypeVector and len(members) == inst.type.literals[0]:
+        return tuple(members)
+    return values.execution.constants.composite(inst.type, members)
+
+
+def _shuffle(inst: Instruction, values: Invocation) -> Any:
+    lanes = values[inst.args[0]] + values[inst.args[1]]
+    return tuple([lanes[index] if index < len(lanes) else UNDEFINED for index in inst.literals])
 
 
 def _replicate(inst: Instruction, values: Invocation) -> Any:
@@ -113,6 +123,7 @@ def copy(inst: Instruction, values: Invocation) -> Any:
 
 HANDLERS: Final[dict[int, Handler]] = {
     Op.Select: _select,
+    Op.VectorShuffle: _shuffle,
     Op.CompositeExtract: _extract,
     Op.CompositeInsert: _insert,
     Op.CompositeConstruct: _construct,

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 from spvopt.evaluate.operations import can_evaluate
 from spvopt.interpret import arithmetic, cooperative, images, pointers, stages, tensors
 from spvopt.interpret.constants import lacking
-from spvopt.interpret.meetings import DERIVATIVES, is_volatile_texel, may_wait, volatile_pointers
+from spvopt.interpret.endless import watch_of
+from spvopt.interpret.meetings import DERIVATIVES, is_volatile_texel, volatile_pointers
 from spvopt.interpret.program import SUBGROUP_OPERATIONS, Entry
 from spvopt.interpret.reals import MIXED_DOTS
 from spvopt.interpret.state import Handler
@@ -15,9 +16,10 @@ from spvopt.interpret.stops import CannotRunError
 from spvopt.ir.core import Block, Instruction
 from spvopt.ir.debug import debug_kind, is_extended, is_non_semantic
 from spvopt.ir.operands import switch_cases
-from spvopt.ir.types import is_pointer
+from spvopt.ir.types import is_pointer, lanes_of, scalar_of
 from spvopt.spec.classes import is_return
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import IMAGE_ACCESS, NUMERIC, has
 from spvopt.spec.strings import unpack_string
 
 # What the machine does with the instruction that ends a stretch.
@@ -69,8 +71,7 @@ class Code:
             self.cases = dict(zip(switch_cases(branch), branch.args[2:], strict=True))
         elif branch.op == Op.BranchConditional:
             self.cases = {0: branch.args[2]}
-        # If it heads a loop that may wait for another invocation: all that the loop computes.
-        self.waiting_loop: list[Instruction] = []
+        self.watch = watch_of(block, entry) if block in entry.loops else None
 
 
 def _stretches(block: Block, entry: Entry) -> list[Stretch]:
@@ -81,13 +82,19 @@ def _stretches(block: Block, entry: Entry) -> list[Stretch]:
         if kind is None and inst is block.terminator:
             kind = RETURN if is_return(inst.op) else END
         if kind is not None or inst in entry.meetings:
-            stretches.append(
-                Stretch(steps, len(steps) + 1, MEETING if kind is None else kind, inst)
-            )
+            cost = 1 + sum(_cost(each) for each, _ in steps)
+            stretches.append(Stretch(steps, cost, MEETING if kind is None else kind, inst))
             steps = []
         if kind is None and not is_inert(inst):
             steps.append((inst, _watched(inst, _handler(inst, entry))))
     return stretches
+
+
+def _cost(inst: Instruction) -> int:
+    """In steps, which go by the time that it takes here."""
+    if not has(inst.op, NUMERIC | IMAGE_ACCESS) or scalar_of(inst.type).op != Op.TypeFloat:
+        return 1
+    return 1 + lanes_of(inst.type)
 
 
 def is_inert(inst: Instruction) -> bool:
@@ -121,12 +128,5 @@ def _watched(inst: Instruction, handler: Handler) -> Handler:
 def code_of(entry: Entry) -> dict[Block, Code]:
     """Refuses an instruction even if no input reaches it: that would be luck, not agreement."""
     if not entry.code:
-        code: dict[Block, Any] = {block: Code(block, entry) for block in entry.blocks}
-        for header, blocks in entry.loops.items():
-            if all(block is header or not block.is_loop_header() for block in blocks):
-                body = [inst for block in blocks for inst in (*block.phis, *block.body)]
-                # With a call or a ray query, equal values would not prove an equal state.
-                if not any(i.op == Op.FunctionCall or i.op in stages.HANDLERS for i in body):
-                    code[header].waiting_loop = body if any(map(may_wait, body)) else []
-        entry.code = code
+        entry.code = {block: Code(block, entry) for block in entry.blocks}
     return entry.code

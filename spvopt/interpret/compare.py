@@ -32,8 +32,8 @@ DEFAULT_COVERAGE: Final = 0.9
 _MOST_RUNS: Final = 256
 _SEARCH_LENGTH: Final = 1000  # a search starts at each multiple of this seed
 _STEP_BUDGET: Final = 1_500_000  # without a number of runs, none starts after this many steps
-_THIN_BUDGET: Final = 8_000_000  # unless the evidence is thin
-_ENDLESS_RUNS: Final = 2  # at the full step limit, with no run to show for them
+_SMALL: Final = 150_000  # steps, below which more runs cost next to nothing
+_THIN_BUDGET: Final = 6_000_000  # unless the evidence is thin
 _FRUITLESS_ATTEMPTS: Final = 64
 
 
@@ -190,7 +190,7 @@ class _Comparison:
                 self.obstacle = self.obstacle or str(error)
                 if isinstance(error, DoubtError) and counts:
                     self.doubt = f"with seed {seed}, {error}"
-                endless += isinstance(error, StepLimitError) and search.limit == settings.step_limit
+                endless += type(error) is StepLimitError and search.limit == settings.step_limit
                 search.note_failure(attempt, self.first.last, error)
             else:
                 self.runs += counts
@@ -204,7 +204,7 @@ class _Comparison:
             ) > progress:
                 progress, last_news = news, max(seed, last_news)
             is_stuck = seed - last_news >= _FRUITLESS_ATTEMPTS and not search.has_goals(COVERAGE)
-            is_endless = endless >= _ENDLESS_RUNS and not self.runs and settings.step_limit > 1e5
+            is_endless = not self.runs and endless * settings.step_limit >= 2 * STEP_LIMIT
             if counts and (is_endless or self._is_done(search, seed - settings.seed, is_stuck)):
                 break
         return self._conclusion()
@@ -221,13 +221,14 @@ class _Comparison:
         # Weighing the evidence of a run takes about as long as one pass through the code.
         upkeep = self.runs * sum(len(evidence.flow.sources) for evidence in self.evidence)
         steps = self.first.steps + self.second.steps + upkeep
-        is_spent = steps > max(_THIN_BUDGET, 4 * self.settings.step_limit)
+        budget = 2 * _STEP_BUDGET if self.doubt else max(_THIN_BUDGET, 3 * self.settings.step_limit)
+        is_spent = steps > budget
         if attempts >= max(_SEARCH_LENGTH, 4 * (wanted or 0)):
             return True
         if self.runs < (wanted or DEFAULT_RUNS) and (wanted or steps < _STEP_BUDGET):
             return (is_stuck or is_spent) and self.runs <= attempts // 16
         if not wanted and steps < _STEP_BUDGET and self.runs < _MOST_RUNS:
-            if search.has_goals(VARIETY):
+            if search.has_goals(VARIETY) or (steps < _SMALL and self.runs < 3 * DEFAULT_RUNS):
                 return False
         return is_stuck or is_spent or bool(self.runs and not self.doubt and not self._is_thin())
 
@@ -240,6 +241,11 @@ class _Comparison:
         ]
         if outcome.runs and (assignments := as_assignments(outcome.runs[0])):
             lines.append(f"inputs: {' '.join(assignments)}")
+        if outcome.runs and (run := outcome.runs[0]).is_sample:
+            lines.append(
+                f"{len(run.members)} of {run.group.count} invocations ran; "
+                "drawn values stood in for what the rest write to workgroup memory"
+            )
         witness = self.first.entry.label, attempt
         return Verdict(DIFFERENT, "\n  ".join(lines), seed, self.runs, self._share(), witness)
 

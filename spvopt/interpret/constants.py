@@ -7,13 +7,13 @@ from typing import Any
 from spvopt.evaluate.operations import can_compute, compute
 from spvopt.evaluate.values import UNDEFINED
 from spvopt.interpret.inputs import Inputs
-from spvopt.interpret.layouts import COOPERATIVE_LANES, Layouts, scalar_layout
+from spvopt.interpret.layouts import COOPERATIVE_LANES, MAX_SCALARS, Layouts, scalar_layout
 from spvopt.interpret.program import Program
 from spvopt.interpret.stops import CannotRunError, UnsuitableInputsError
 from spvopt.ir.annotations import decoration_value
 from spvopt.ir.constants import literal_bits
 from spvopt.ir.core import Instruction
-from spvopt.spec.classes import is_any_constant, opcode_name
+from spvopt.spec.classes import is_constant, opcode_name
 from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Op
 
@@ -27,12 +27,24 @@ class Constants(dict[Instruction, Any]):
         self._program = program
         self._inputs = inputs
         self._failures: dict[Instruction, Exception] = {}
-        for inst in program.module.globals:
-            if is_any_constant(inst.op) and inst.op != Op.ConstantNull:
-                try:
-                    self[inst] = self._value(inst)
-                except (CannotRunError, UnsuitableInputsError) as failure:
-                    self._failures[inst] = failure
+        self.update(program.fixed_values)
+        for inst in program.other_constants:
+            try:
+                self[inst] = self._value(inst)
+            except (CannotRunError, UnsuitableInputsError) as failure:
+                self._failures[inst] = failure
+            if inst in self and self._is_fixed(inst):
+                program.fixed_values[inst] = self[inst]
+        program.other_constants = [
+            c for c in program.other_constants if c not in program.fixed_values
+        ]
+
+    def _is_fixed(self, inst: Instruction) -> bool:
+        """Whether it is the same in every run."""
+        length = inst.type.args[1:] if inst.type.op == Op.TypeArray else []
+        return is_constant(inst.op) and all(
+            arg in self._program.fixed_values for arg in inst.args + length
+        )
 
     def __missing__(self, inst: Instruction) -> Any:
         if inst.op not in (Op.ConstantNull, Op.Undef, Op.PoisonKHR):
@@ -65,7 +77,8 @@ class Constants(dict[Instruction, Any]):
         return compute(inst.literals[0], inst.type, types, operands, inst.literals[1:])
 
     def composite(self, type: Instruction, members: list[Any]) -> Any:
-        self.layouts.dense(type)  # refuses the types that the interpreter lacks
+        if self.layouts.dense(type).scalars > MAX_SCALARS:  # it refuses what the interpreter lacks
+            raise UnsuitableInputsError(f"a value has more than {MAX_SCALARS} scalars")
         if type.op == Op.TypeCooperativeMatrixKHR:
             return self.replicated(type, members[0])
         if type.op == Op.TypeArray and len(members) != self.layouts.length(type):
@@ -80,7 +93,7 @@ class Constants(dict[Instruction, Any]):
         if spec_id is None:
             return default
         is_size = inst in self._program.sizes and inst.type.op == Op.TypeInt
-        usual = self._program.usual_values.get(spec_id, default)
+        usual = self._program.usual_values.get(spec_id, (default,))
         return self._inputs.spec_constant(
             spec_id, scalar_layout(inst.type), default, usual, is_size
         )

@@ -6,6 +6,7 @@ from typing import Final
 
 from spvopt.analysis.locations import has_decoration_within
 from spvopt.ir.annotations import decoration_value
+from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Instruction
 from spvopt.spec.enums import (
     Decoration,
@@ -31,6 +32,11 @@ class FloatControls:
 
     def __init__(self, modes: list[Instruction], interface: list[Instruction]) -> None:
         self._modes = {mode.literals for mode in modes}
+        self._defaults = {
+            mode.args[1]: max(scalar_value(mode.args[2]), 0)
+            for mode in modes
+            if mode.literals[0] == ExecutionMode.FPFastMathDefault
+        }
         # Whether every bit counts, under any policy.
         self.is_strict = any(mode[0] in _FLOAT_CONTROLS for mode in self._modes) or any(
             variable.literals[0] == StorageClass.Output
@@ -40,6 +46,11 @@ class FloatControls:
 
     def flushes(self, width: int) -> bool:
         return (ExecutionMode.DenormFlushToZero, width) in self._modes
+
+    def assumptions(self, inst: Instruction, type: Instruction) -> int:
+        """The FPFastMathMode of an operation on this type of scalar, if the module states one."""
+        mode = decoration_value(inst, Decoration.FPFastMathMode)
+        return self._defaults.get(type, 0) if mode is None else mode
 
     def rounding(self, inst: Instruction, width: int) -> int:
         mode = decoration_value(inst, Decoration.FPRoundingMode)

@@ -16,7 +16,7 @@ from spvopt.interpret.program import Entry
 from spvopt.interpret.state import PRIVATE_STORAGE, binding_of
 from spvopt.ir.annotations import describe
 from spvopt.ir.core import NOTHING, Block, Function, Instruction
-from spvopt.ir.types import is_pointer, nested_types, scalar_of, storage_of
+from spvopt.ir.types import is_pointer, nested_types, pointee_of, scalar_of, storage_of
 from spvopt.spec.classes import is_any_constant, is_return, is_type, opcode_name
 from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Glsl, Op
@@ -61,6 +61,13 @@ class Dataflow:
             self._classify(inst)
         for found in list(self.sources.values()):
             self._link_globals([source for source, _ in found])
+        variables = [variable for function in entry.functions for variable in function.variables]
+        types = {inst.type: None for inst in (*self.sources, *variables)}
+        pointees = [pointee_of(type) if is_pointer(type) else type for type in types]
+        arrays = [
+            each for type in pointees for each in nested_types(type) if each.op == Op.TypeArray
+        ]
+        self._link_globals([array.args[1] for array in arrays])
         self.users: dict[Instruction, list[Source]] = {}
         for user, found in self.sources.items():
             for source, via in found:

@@ -119,7 +119,9 @@ def access_mismatch(first: Execution, second: Execution) -> Mismatch | None:
         if kind not in first.hazards:
             return Mismatch("the behaviour", "does not", hazard)
     for (key, element), end in second.extents.items():
-        if end > first.extents.get((key, element), -1):
+        own = first.visible.get(key)
+        backed = own.backed.get(element, -1) if isinstance(own, Buffer) else -1
+        if end > max(first.extents.get((key, element), -1), backed):
             region = second.visible[key]
             assert isinstance(region, Buffer)
             last = region.place(max(end - 1, element * region.SPACING))

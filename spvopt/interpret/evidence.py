@@ -134,6 +134,10 @@ class Evidence:
             self._required = self.feeding if is_whole else self._feeding(self._possible())
         return [inst for inst in self._required if inst not in self.exercised]
 
+    def is_far_from_whole(self) -> bool:
+        """A quick estimate, which takes all code to be reachable."""
+        return sum(inst in self.exercised for inst in self.feeding) < 0.8 * len(self.feeding)
+
     def share(self) -> float:
         missing = self.missing()
         return 1.0 - len(missing) / len(self._required) if self._required else 1.0

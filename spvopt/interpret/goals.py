@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 from dataclasses import dataclass
 from typing import Final, cast
@@ -9,17 +10,37 @@ from typing import Final, cast
 from spvopt.evaluate.values import UNDEFINED
 from spvopt.interpret.dataflow import CHOICES
 from spvopt.interpret.evidence import Evidence
+from spvopt.interpret.formats import format_of
 from spvopt.interpret.inputs import Inputs
 from spvopt.interpret.solver import DEFINED, NONZERO, Solver
 from spvopt.interpret.state import Execution, Invocation, Stop
+from spvopt.interpret.stops import BadLengthError, StepLimitError, UnsuitableInputsError
 from spvopt.ir.core import Block, Instruction
 from spvopt.ir.operands import switch_cases
-from spvopt.spec.opcodes import Op
+from spvopt.ir.types import is_scalar
+from spvopt.spec.opcodes import Glsl, Op
+from spvopt.spec.properties import FLOAT_COMPARISON, has
 
 # Ranks. Code that has not been exercised comes before values that have not been seen.
 COVERAGE: Final = 0
 VARIETY: Final = 1
 _TRIES: Final = (10, 3)
+# What may be wanted of a comparison: that its first operand exceeds the second by this much.
+_EQUAL: Final = -10
+_ONE_BELOW: Final = -11
+_ONE_ABOVE: Final = -12
+_NAN: Final = -13  # that the first operand is one
+_GAPS: Final = {_EQUAL: 0, _ONE_BELOW: -1, _ONE_ABOVE: 1}
+_EDGES: Final = {
+    **dict.fromkeys(
+        (Op.ULessThan, Op.SLessThan, Op.UGreaterThanEqual, Op.SGreaterThanEqual),
+        (_EQUAL, _ONE_BELOW),
+    ),
+    **dict.fromkeys(
+        (Op.UGreaterThan, Op.SGreaterThan, Op.ULessThanEqual, Op.SLessThanEqual),
+        (_EQUAL, _ONE_ABOVE),
+    ),
+}
 _LONG_LOOP: Final = 64
 _NEAR_THE_EXIT: Final = 40  # instructions that may set the length of a loop
 
@@ -95,7 +116,7 @@ class Goals:
                     if block not in reached:
                         offer_way(block, inst)
         for inst, wanted in list(self._unseen):
-            if inst in exercised and any(_shows(v.get(inst), wanted) for v in run.invocations):
+            if inst in exercised and any(_shows(inst, wanted, v) for v in run.invocations):
                 del self._unseen[inst, wanted]
             elif inst in exercised:
                 offer(inst, wanted, VARIETY, inst)
@@ -115,10 +136,20 @@ class Goals:
         return [via for _, via in found if via is not None]
 
     def pursue(self, goal: Goal, inputs: Inputs) -> bool:
-        goal.tries += 1
+        goal.tries += _TRIES[VARIETY] if goal.wanted == _NAN else 1
         ran = [values for values in goal.run.invocations if goal.inst in values]
         values = self._random.choice(ran or goal.run.invocations)
-        return self._solver(values, inputs).solve(goal.inst, goal.wanted)
+        solver = self._solver(values, inputs)
+        if goal.wanted == _NAN:
+            operand = goal.inst.args[0]
+            return solver.solve(operand, format_of(operand.type).encode(math.nan))
+        if goal.wanted not in _GAPS:
+            return solver.solve(goal.inst, goal.wanted)
+        (left, right), gap = goal.inst.args, _GAPS[goal.wanted]
+        ways = [(left, values[right] + gap), (right, values[left] - gap)] if ran else []
+        return any(
+            solver.solve(*way) for way in self._random.sample(ways, len(ways)) if way[1] >= 0
+        )
 
     def _solver(self, values: Invocation, inputs: Inputs) -> Solver:
         return Solver(self.evidence, values, inputs, self._random)
@@ -134,10 +165,12 @@ class Goals:
                 ):
                     return
 
-    def repair(self, stop: Stop, is_endless: bool, inputs: Inputs) -> bool:
+    def repair(self, stop: Stop, error: UnsuitableInputsError, inputs: Inputs) -> bool:
         """Steer clear of what ended a run."""
         values, flow = stop.values, self.evidence.flow
-        if not is_endless:
+        if isinstance(error, BadLengthError):
+            return self._solver(values, inputs).solve(error.length, self._random.choice((1, 2)))
+        if not isinstance(error, StepLimitError):
             operands = [source for source, _ in flow.sources.get(stop.inst, ())]
             return any(self._solver(values, inputs).solve(each, DEFINED) for each in operands)
         if stop.loop is None:
@@ -170,10 +203,19 @@ def _ways(choice: Instruction) -> list[tuple[int, Block]]:
 
 
 def _telling_values(inst: Instruction) -> tuple[int, ...]:
-    if inst.type.op == Op.TypeBool:
-        return 0, 1
-    return (NONZERO,) if inst.type.op in (Op.TypeInt, Op.TypeFloat) else ()
+    if not is_scalar(inst.type):
+        return ()
+    found = (0, 1, *_EDGES.get(inst.op, ())) if inst.type.op == Op.TypeBool else (NONZERO,)
+    tests_floats = has(inst.op, FLOAT_COMPARISON) or inst.op in (Glsl.FMin, Glsl.FMax, Glsl.FClamp)
+    return (*found, _NAN) if tests_floats else found
 
 
-def _shows(value: int | None, wanted: int) -> bool:
-    return value is not None and (value > 0 if wanted == NONZERO else value == wanted)
+def _shows(inst: Instruction, wanted: int, values: Invocation) -> bool:
+    if inst not in values:
+        return False
+    if wanted == _NAN:
+        bits = values[inst.args[0]]
+        return bits != UNDEFINED and math.isnan(format_of(inst.args[0].type).decode(bits))
+    if wanted in _GAPS:
+        return bool(values[inst.args[0]] - values[inst.args[1]] == _GAPS[wanted])
+    return bool(values[inst] > 0 if wanted == NONZERO else values[inst] == wanted)

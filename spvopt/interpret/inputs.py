@@ -73,7 +73,7 @@ class Inputs:
         rng = self._random = random.Random(seed)
         # Often one value prevails, or conditions on several inputs would seldom hold together.
         self._favourite = rng.choice((None, None, 0, 1)) if self.style != MILD else None
-        self._specials = rng.choice((0.15, 0.15, 0.02) if self._strict_float else (0, 0.02, 0.15))
+        self._specials = rng.choice((0.0, 0.02, 0.15, 0.4))
         self._edges = rng.choice((_FLOAT_EDGES, _FLOAT_EDGES, _LARGE_FOR_A_HALF))
         self._noise = rng.choice(("modest", "modest", "any", "any", "")) if seed else "modest"
 
@@ -154,9 +154,9 @@ class Inputs:
         return known[key]
 
     def spec_constant(
-        self, spec_id: int, scalar: Scalar, default: int, usual: int, is_size: bool
+        self, spec_id: int, scalar: Scalar, default: int, usual: Sequence[int], is_size: bool
     ) -> int:
-        """`usual` stands in for the defaults where constants of one id have several."""
+        """`usual` are the values that an application is likely to give it."""
         known, rng = self._table(SPECIALIZATION), self._random
         if spec_id not in known:
             if self.spec_constants is not None:
@@ -165,7 +165,7 @@ class Inputs:
                 return default
             changes = rng.random() < (0.0, 0.25, 0.0, 1.0)[self.seed % 4]
             drawn = rng.choice(_SIZES) if is_size else self._draw(scalar)
-            self._keep(SPECIALIZATION, {spec_id: drawn if changes else usual})
+            self._keep(SPECIALIZATION, {spec_id: drawn if changes else rng.choice(usual)})
         return known[spec_id] & ((1 << scalar.width) - 1)
 
     def _draw_in(self, key: Hashable, scalar: Scalar) -> int:
@@ -204,7 +204,7 @@ class Inputs:
     def _float(self, format: Format) -> int:
         rng, chance = self._random, self._random.random()
         if self.style == WILD and chance < self._specials:
-            specials = [0, format.encode(math.inf), format.encode(math.nan)]
+            specials = [0, format.encode(math.inf), *[format.encode(math.nan)] * 2]
             if self._strict_float:
                 specials += [0, 1, format.least_normal - 1, format.largest]
             return rng.choice(specials) | rng.choice((0, format.sign))

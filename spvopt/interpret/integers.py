@@ -24,6 +24,10 @@ _QUICK: Final[dict[int, Operation]] = {
     Op.IEqual: operator.eq, Op.INotEqual: operator.ne, Op.ULessThan: operator.lt,
     Op.ULessThanEqual: operator.le, Op.UGreaterThan: operator.gt, Op.UGreaterThanEqual: operator.ge,
 }  # fmt: skip
+_SIGNED_COMPARISONS: Final[dict[int, Operation]] = {
+    Op.SLessThan: operator.lt, Op.SLessThanEqual: operator.le, Op.SGreaterThan: operator.gt,
+    Op.SGreaterThanEqual: operator.ge,
+}  # fmt: skip
 _UNSIGNED_DIVISIONS: Final[dict[int, Operation]] = {
     Op.UDiv: operator.floordiv,
     Op.UMod: operator.mod,
@@ -46,10 +50,16 @@ def integer_handler(inst: Instruction, op: int, general: Handler) -> Handler:
     return general
 
 
+def _with_signs_flipped(compare: Operation, sign: int) -> Operation:
+    return lambda a, b: compare(a ^ sign, b ^ sign)
+
+
 def _on_scalars(op: int, first: Instruction, second: Instruction) -> Handler:
     width = width_of(first.type)
     apply, mask = _QUICK.get(op) or _UNSIGNED_DIVISIONS.get(op), (1 << width) - 1
     least = int(op in _UNSIGNED_DIVISIONS)
+    if op in _SIGNED_COMPARISONS:
+        apply = _with_signs_flipped(_SIGNED_COMPARISONS[op], 1 << width - 1)
     if apply is None:
         return lambda _, values: integer_lane(op, width, values[first], values[second], 0, 0)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Final
 
 from spvopt.interpret.formats import format_of
-from spvopt.interpret.stops import CannotRunError, UnsuitableInputsError
+from spvopt.interpret.stops import BadLengthError, CannotRunError, UnsuitableInputsError
 from spvopt.ir.annotations import decoration_value, find_decoration, name_of
 from spvopt.ir.constants import signed
 from spvopt.ir.core import Instruction
@@ -116,6 +116,7 @@ class Row(Layout):
         self.element = element
         self.count = count
         self.stride = stride
+        self.is_numeric = type.op in (Op.TypeVector, Op.TypeMatrix)
         self.depth = element.depth + 1
         self.first = element.first
         self.last = math.inf if count == UNSIZED else (count - 1) * stride + element.last
@@ -131,8 +132,13 @@ class Row(Layout):
             return super().build(scalar_at, address)
         return tuple([scalar_at(address + index * stride, element) for index in range(self.count)])
 
+    def spread(self, put: Callable[[int, Scalar, Any], None], address: int, value: Any) -> None:
+        for member in value:
+            self.element.spread(put, address, member)
+            address += self.stride
+
     def path_to(self, offset: int) -> str | None:
-        if self.type.op in (Op.TypeVector, Op.TypeMatrix):  # whose elements may interleave
+        if self.is_numeric:  # whose elements may interleave
             candidates = range(self.count)
         else:
             index = (offset - self.first) // max(self.stride, 1)
@@ -199,7 +205,7 @@ class Layouts:
             return UNSIZED if type.op == Op.TypeRuntimeArray else type.literals[0]
         length: int = self._constants[type.args[1]]
         if not 0 < length < 1 << 31:
-            raise UnsuitableInputsError("an array has no valid length")
+            raise BadLengthError(type.args[1])
         return length
 
     def dense(self, type: Instruction) -> Layout:

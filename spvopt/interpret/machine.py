@@ -14,6 +14,7 @@ from spvopt.interpret.program import SUBGROUP_OPERATIONS
 from spvopt.interpret.state import Execution, Invocation, Stop
 from spvopt.interpret.stops import (
     CannotRunError,
+    EndlessLoopError,
     EndlessWaitError,
     StepLimitError,
     UndefinedBehaviourError,
@@ -25,7 +26,7 @@ from spvopt.ir.core import Block, Function, Instruction
 from spvopt.spec.enums import Scope
 from spvopt.spec.opcodes import Op
 
-_PATIENCE: Final = 32  # iterations, before a loop is suspected of waiting
+_PATIENCE: Final = 72  # iterations; in fewer, the lanes of a subgroup may be taking turns
 
 
 class _Frame:
@@ -36,7 +37,7 @@ class _Frame:
         self.block = function.blocks[0]
         self.stretch = 0
         self.iterations: dict[Block, int] = {}  # by loop header
-        self.snapshot: list[Any] = []  # of a loop that may be waiting
+        self.snapshots: dict[Block, list[Any]] = {}  # of the loops that may never end
 
     def loops(self) -> list[Block]:
         """Those that it is in, from the innermost."""
@@ -108,10 +109,13 @@ def _iterate(frame: _Frame, header: Block, code: Code, values: Invocation) -> No
     frame.iterations[header] = count
     if count == 2:
         values.execution.repeated.add(header)
-    elif code.waiting_loop and _PATIENCE <= count <= _PATIENCE + 1:
-        earlier, frame.snapshot = frame.snapshot, [values.get(inst) for inst in code.waiting_loop]
-        if count > _PATIENCE and earlier == frame.snapshot:
-            raise EndlessWaitError("it waits for another invocation to write")
+    if code.watch and 0 <= (late := count - (_PATIENCE if code.watch.waits else 2)) <= 1:
+        state = [values.get(inst) for inst in code.watch.state]
+        if late and frame.snapshots[header] == state:
+            if code.watch.waits:
+                raise EndlessWaitError("it waits for another invocation to write")
+            raise EndlessLoopError("it never ends")
+        frame.snapshots[header] = state
 
 
 def _finish(terminator: Instruction, values: Invocation) -> None:

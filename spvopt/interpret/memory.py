@@ -7,7 +7,7 @@ from typing import Any, Final, NamedTuple
 
 from spvopt.evaluate.values import UNDEFINED
 from spvopt.interpret.inputs import Handle, Inputs
-from spvopt.interpret.layouts import ADDRESS, OPAQUE, Layout, Scalar
+from spvopt.interpret.layouts import ADDRESS, OPAQUE, Layout, Row, Scalar
 from spvopt.ir.annotations import describe
 from spvopt.ir.core import Instruction
 
@@ -137,7 +137,17 @@ class Buffer(Visible):
 
     def __init__(self, key: Hashable, name: str, inputs: Inputs | None = None) -> None:
         super().__init__(key, name, inputs)
+        self.backed: dict[int, int] = {}  # like `extents`, for the vectors that it used parts of
         self._loaded: dict[tuple[int, int], int] = {}  # by address and size, while it is unwritten
+
+    def note_whole(self, address: int, layout: Row) -> None:
+        """A part of a vector or a matrix is in use, so a device has all of it."""
+        last = layout.element
+        while isinstance(last, Row):
+            last = last.element
+        element, end = address // self.SPACING, address + int(layout.last) + last.size
+        if end > self.backed.get(element, 0):
+            self.backed[element] = end
 
     def extents(self) -> dict[int, int]:
         """For each buffer in the region that was touched, the address where its use ends."""

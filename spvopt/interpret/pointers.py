@@ -43,6 +43,8 @@ def _walk(pointer: Pointer, indexes: Sequence[Instruction], values: Invocation) 
             continue
         assert isinstance(layout, Row)
         index, count = values[operand], layout.count
+        if layout.is_numeric and isinstance(region, Buffer):
+            region.note_whole(address, layout)
         if not 0 <= index < 128:
             index = _index(operand, values)
         if count == UNSIZED:
@@ -137,8 +139,9 @@ def _load(inst: Instruction, values: Invocation) -> Any:
 def _store(inst: Instruction, values: Invocation) -> None:
     target, source = inst.args[:2]
     pointer, value = typed(target, source.type, values), values[source]
-    values.execution.steps += pointer.layout.scalars >> 2
-    values.store(pointer, value)
+    if pointer.layout.scalars <= 4 or not values.execution.fill(pointer, source):
+        values.execution.steps += pointer.layout.scalars >> 2
+        values.store(pointer, value)
 
 
 def _is_logical(pointer: Instruction) -> bool:
@@ -162,7 +165,13 @@ def _quick_load(inst: Instruction) -> Handler | None:
         region, address, layout = values[source]
         return region.get(address, layout)
 
-    return load if _is_logical(source) and is_scalar(inst.type) else None
+    def load_vector(_: Instruction, values: Invocation) -> Any:
+        region, address, layout = values[source]
+        return layout.build(region.get, address)
+
+    if not _is_logical(source):
+        return None
+    return load if is_scalar(inst.type) else load_vector if inst.type.op == Op.TypeVector else None
 
 
 def _quick_store(inst: Instruction) -> Handler | None:

@@ -98,7 +98,7 @@ class _Inexact:
 
     def handler(self, args: list[Instruction], type: Instruction) -> Handler:
         operation, exponents = self._operation, self._format.exponents
-        is_scalar = type.op == Op.TypeFloat
+        is_scalar, is_vector = type.op == Op.TypeFloat, type.op == Op.TypeVector
 
         def handler(_: Instruction, values: Invocation) -> Any:
             execution = values.execution
@@ -106,7 +106,7 @@ class _Inexact:
             result = operation(*operands)
             if execution.nudger is not None:
                 result = self._nudged(result, operands, execution.nudger, execution)
-            for bits in (result,) if is_scalar else scalars_of(result):
+            for bits in (result,) if is_scalar else result if is_vector else scalars_of(result):
                 field = bits & exponents
                 if (field == exponents and bits >= 0) or (execution.watches_range and not field):
                     return self._extreme(result, operands, execution)

@@ -16,7 +16,7 @@ from spvopt.ir.constants import literal_bits, scalar_value, signed
 from spvopt.ir.core import Block, Instruction
 from spvopt.ir.module import Module
 from spvopt.ir.operands import switch_cases
-from spvopt.spec.classes import enumerant_name
+from spvopt.spec.classes import enumerant_name, is_any_constant
 from spvopt.spec.core_layouts import CLASSES
 from spvopt.spec.enums import BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass
 from spvopt.spec.opcodes import Op
@@ -31,6 +31,7 @@ SUBGROUP_OPERATIONS: Final = frozenset((
     Op.SubgroupBallotKHR, Op.SubgroupFirstInvocationKHR,
 ))  # fmt: skip
 _LARGEST_DRAWN_FLOAT: Final = 1e6
+_WORKGROUP_WIDTHS: Final = (32, 64, 128, 256)
 
 
 class Entry:
@@ -61,6 +62,8 @@ class Entry:
             or any(_is_shared(arg) for inst in code for arg in inst.args)
         )
         self.has_derivatives = not opcodes.isdisjoint(meetings.NEED_A_QUAD)
+        ends = {block.terminator.op for block in self.blocks if not block.successors}
+        self.may_terminate = not ends <= {Op.Return, Op.ReturnValue, Op.Unreachable}
         self.has_precise_code = any(inst.decorations and is_precise(inst) for inst in code)
         self.selects_descriptors = any(map(meetings.selects_descriptor, code))
         self.meetings = set(filter(self._is_meeting, code))
@@ -101,13 +104,36 @@ class Program:
             if is_size and inst.op != Op.Variable:
                 self.workgroup_size = inst
         self.sizes = self._sizes()
-        # glslang declares a workgroup's size again, under the same id but with a default of 1.
-        self.usual_values: dict[int, int] = {}
-        for inst in module.globals:
+        self.usual_values = self._usual_values()
+        # Constants move from the list to the table once a run has found that none can differ.
+        self.other_constants = [
+            inst
+            for inst in module.globals
+            if is_any_constant(inst.op) and inst.op != Op.ConstantNull
+        ]
+        self.fixed_values: dict[Instruction, Any] = {}
+        self.tables: dict[Instruction, dict[int, int]] = {}  # their scalars, by dense address
+
+    def _usual_values(self) -> dict[int, tuple[int, ...]]:
+        """By SpecId. glslang gives a workgroup's size a default of 1, whatever the source says of
+        another constant with that id."""
+        found: dict[int, tuple[int, ...]] = {}
+        widths = [
+            mode.args[1]
+            for mode in self.module.execution_modes
+            if mode.literals[0] == ExecutionMode.LocalSizeId
+        ]
+        widths += self.workgroup_size.args[:1] if self.workgroup_size else []
+        for inst in self.module.globals:
             spec_id = decoration_value(inst, Decoration.SpecId)
             if spec_id is not None and inst.op == Op.SpecConstant:
                 default = literal_bits(inst.type, inst.literals)
-                self.usual_values[spec_id] = max(default, self.usual_values.get(spec_id, 0))
+                found[spec_id] = max((default,), found.get(spec_id, ()))
+        for width in widths:
+            spec_id = decoration_value(width, Decoration.SpecId)
+            if spec_id is not None and found.get(spec_id) == (1,):
+                found[spec_id] = _WORKGROUP_WIDTHS
+        return found
 
     def _sizes(self) -> set[Instruction]:
         """The constants on which the size of an array or a workgroup depends."""

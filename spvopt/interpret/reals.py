@@ -6,6 +6,7 @@ encodings, and the results that SPIR-V leaves open but on which devices agree.
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 import struct
@@ -22,7 +23,7 @@ from spvopt.interpret.formats import Format, format_of
 from spvopt.ir.constants import signed
 from spvopt.ir.core import Instruction
 from spvopt.ir.types import scalar_of
-from spvopt.spec.enums import Decoration, FPRoundingMode
+from spvopt.spec.enums import Decoration, FPFastMathMode, FPRoundingMode
 from spvopt.spec.opcodes import Glsl, Op
 
 Operation: TypeAlias = Callable[..., Any]  # from the values of the operands to that of the result
@@ -66,30 +67,39 @@ def float_format(type: Instruction) -> Format | None:
 def operation_of(
     inst: Instruction, op: int, type: Instruction, types: list[Instruction], controls: FloatControls
 ) -> Operation:
-    operation = _unflushed(inst, op, type, types, controls)
-    before, after = (_flush(each, controls) for each in (types[0], type))
-    if before is None and after is None:
+    operation = _unfiltered(inst, op, type, types, controls)
+    before = [_filter(inst, each, controls) for each in types]
+    after = _filter(inst, type, controls)
+    if not (after or any(before)):
         return operation
 
-    def flushing(*operands: Any) -> Any:
-        if before is not None:
-            operands = tuple(
-                before(operand) if scalar_of(its_type) is scalar_of(types[0]) else operand
-                for operand, its_type in zip(operands, types, strict=True)
-            )
-        result = operation(*operands)
+    def filtered(*operands: Any) -> Any:
+        pairs = zip(before, operands, strict=True)
+        result = operation(*(x if change is None else change(x) for change, x in pairs))
         return result if after is None else after(result)
 
-    return flushing
+    return filtered
 
 
-def _flush(type: Instruction, controls: FloatControls) -> Operation | None:
+def _filter(inst: Instruction, type: Instruction, controls: FloatControls) -> Operation | None:
+    """Flushes subnormals, and makes undefined what the instruction assumes that it never meets."""
     scalar = scalar_of(type)
-    is_flushed = is_ieee(scalar) and controls.flushes(scalar.literals[0])
-    return lanewise(format_of(scalar).flushed) if is_flushed else None
+    if not is_ieee(scalar):
+        return None
+    format, assumed = format_of(scalar), controls.assumptions(inst, scalar)
+    flushes = controls.flushes(format.width)
+
+    def lane(bits: int) -> int:
+        magnitude = bits & (format.sign - 1)
+        kind = FPFastMathMode.NotInf if magnitude == format.exponents else FPFastMathMode.NotNaN
+        if magnitude > format.largest and assumed & kind:
+            return UNDEFINED
+        return format.flushed(bits) if flushes else bits
+
+    return lanewise(lane) if flushes or assumed else None
 
 
-def _unflushed(
+def _unfiltered(
     inst: Instruction, op: int, type: Instruction, types: list[Instruction], controls: FloatControls
 ) -> Operation:
     format = float_format(type)
@@ -114,7 +124,14 @@ def _unflushed(
         return lanewise(_inverse_root(scalar_of(type)))
     if op in _BASIC and format.width <= 32:
         lane = _basic(_BASIC[op], format.width)
-        return lane if type.op == Op.TypeFloat else lanewise(lane)
+        if type.op == Op.TypeFloat:
+            return lane
+        if op == Op.VectorTimesScalar:
+            return lambda vector, factor: tuple([lane(bits, factor) for bits in vector])
+        return lambda first, second: tuple(map(lane, first, second))
+    if op == Op.Dot and format.width <= 32:
+        add, multiply = _basic(operator.add, format.width), _basic(operator.mul, format.width)
+        return lambda first, second: functools.reduce(add, map(multiply, first, second))
     return nearest
 
 

@@ -24,10 +24,7 @@ class Nudges(NamedTuple):
 
 
 # The larger ones reach the thresholds that several roundings cross together.
-VARIANTS: Final = (
-    *(Nudges(seed) for seed in range(6)),
-    *(Nudges(seed, 12, 2.0) for seed in range(6, 10)),
-)
+VARIANTS: Final = tuple(Nudges(seed, 12, 2.0) if seed % 2 else Nudges(seed) for seed in range(10))
 # What even these leave in place comes from precise code alone.
 PROBES: Final = tuple(Nudges(seed, 1 << 14, everywhere=True) for seed in range(8))
 

@@ -19,7 +19,7 @@ from spvopt.interpret.stops import StepLimitError, UnsuitableInputsError
 _FIRST_LIMIT: Final = 60_000  # steps; it grows while runs need more
 _CHEAP: Final = 3000  # steps of a run
 _WHOLE_GROUP: Final = 400_000  # steps that a run of all invocations is worth
-_REPAIRS: Final = 5
+_REPAIRS: Final = 8
 _ELITE: Final = 6
 _SOLVER_CALLS: Final = 40  # for one run
 
@@ -63,8 +63,7 @@ class Search:
             return Attempt(self._draw(self._next_seed()))
         if self._turn % 24 == 8:
             for _, run in self._elite:
-                cost = run.steps * run.group.count // len(run.members)
-                if run.is_sample and cost < _WHOLE_GROUP:
+                if run.is_sample and run.steps_of_whole_group() < _WHOLE_GROUP:
                     return Attempt(run.inputs, is_whole=True)
         if self._turn % 6 != 4 and (inputs := self._aim()) is not None:
             return Attempt(inputs)
@@ -100,22 +99,28 @@ class Search:
     def note_agreement(self, runs: list[Execution]) -> None:
         exercised = [goals.evidence.note(run) for goals, run in zip(self._goals, runs, strict=True)]
         first = runs[0]
-        merit = (len(exercised[0]) + len(first.reached)) / (first.steps + _CHEAP) ** 0.2
+        # A zero hides whatever it is multiplied with.
+        telling = max(len(each) - list(each.values()).count(0) for each in first.invocations[:8])
+        merit = (len(exercised[0]) + telling) / (first.steps + _CHEAP) ** 0.15
         for goals, run, found in zip(self._goals, runs, exercised, strict=True):
             goals.note(run, found, merit)
         self._elite = sorted([*self._elite, (merit, first)], key=lambda each: -each[0])[:_ELITE]
-        if first.is_sample or not first.conduct.whole_group:
-            self.limit = min(max(self.limit, 2 * first.steps), self._step_limit)
+        if not self._is_far_from_whole():
+            self.limit = min(max(_FIRST_LIMIT, 3 * self._elite[0][1].steps // 2), self._step_limit)
+
+    def _is_far_from_whole(self) -> bool:
+        return any(goals.evidence.is_far_from_whole() for goals in self._goals)
 
     def note_failure(
         self, attempt: Attempt, run: Execution | None, error: UnsuitableInputsError
     ) -> None:
         if run is None or run.stop is None or attempt.is_whole:
             return
-        is_endless = isinstance(error, StepLimitError)
         inputs = attempt.inputs.varied(self._random.getrandbits(30), keeps_data=True)
-        is_mended = self._goals[0].repair(run.stop, is_endless, inputs)
+        is_mended = self._goals[0].repair(run.stop, error, inputs)
         if is_mended and attempt.repairs < _REPAIRS:
             self._repaired = Attempt(inputs, repairs=attempt.repairs + 1)
-        if is_endless and self._goals[0].evidence.share() < 0.5:  # it may only be long
-            self.limit = min(int(self.limit * (1.3 if is_mended else 4)), self._step_limit)
+        # It may only be long, and what is missing may lie at its end.
+        if type(error) is StepLimitError:
+            if self._is_far_from_whole():
+                self.limit = min(int(self.limit * (1.5 if is_mended else 4)), self._step_limit)

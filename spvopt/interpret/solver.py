@@ -30,6 +30,7 @@ from spvopt.ir.types import is_numeric, scalar_of, width_of
 from spvopt.spec.classes import is_access_chain
 from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import ATOMIC, has
 
 # What may be wanted of a scalar, other than its bits.
 DEFINED: Final = -2
@@ -87,7 +88,7 @@ class Solver:
             op = Op.CompositeConstruct
         if inst.has(Decoration.SpecId):
             return self._specialize(inst, wanted)
-        if op == Op.Load:
+        if op == Op.Load or has(op, ATOMIC):
             return self._load(inst, scalars[position], wanted, position)
         if op in _PASS_A_VALUE_ON:
             return self._pass_on([each for each, _ in self._sources[inst]], inst, wanted, position)
@@ -383,7 +384,7 @@ def _guesses(
                 y + 1,
                 y - 1,
                 y * 2,
-                y * 4 + 3,
+                y * 8 + 7,
                 -(-target // (y or 1)),
                 y // (target or 1),
                 target ^ y,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Final, NamedTuple, TypeAlias, TypeVar
 
 from spvopt.analysis.locations import data_type_of
-from spvopt.evaluate.values import UNDEFINED
+from spvopt.evaluate.values import UNDEFINED, scalars_of
 from spvopt.interpret.constants import Constants
 from spvopt.interpret.group import Group
 from spvopt.interpret.inputs import Inputs
@@ -115,6 +115,14 @@ class Execution:
             WORKGROUP, "workgroup memory", inputs if self.is_sample else None
         )
 
+    def steps_of_whole_group(self) -> int:
+        return self.steps * self.group.count // len(self.members)
+
+    def shared_sizes(self) -> list[int]:
+        """The scalars in each Workgroup variable that it used."""
+        used = self._shared.items()
+        return sorted(p.layout.scalars for v, p in used if v.literals[0] == StorageClass.Workgroup)
+
     def note_extents(self) -> None:
         for key, region in self.visible.items():
             if isinstance(region, Buffer) and key != PUSH_CONSTANTS:
@@ -127,6 +135,21 @@ class Execution:
         if not isinstance(region, kind):
             raise CannotRunError(f"{name} is declared as two kinds of resource")
         return region
+
+    def fill(self, pointer: Pointer, constant: Instruction) -> bool:
+        """Store a constant at once, if it can be: compilers copy a table to index it."""
+        program = self.program
+        if (
+            pointer.address
+            or pointer.region.variable is None
+            or constant not in program.fixed_values
+        ):
+            return False
+        if constant not in program.tables:
+            program.tables[constant] = dict(enumerate(scalars_of(program.fixed_values[constant])))
+        pointer.region.cells.update(program.tables[constant])
+        self.steps += pointer.layout.scalars >> 6
+        return True
 
     def nowhere(self, reason: str, layout: Layout) -> Pointer:
         return Pointer(Nowhere(reason, self._report), 0, layout)
@@ -158,7 +181,7 @@ class Execution:
             else:
                 region = Borrowed(variable, self.inputs) if self.is_sample else Region(variable)
                 pointer = Pointer(region, 0, self.layouts.dense(type))
-            initialize(variable, pointer, self.constants)
+            initialize(variable, pointer, self, self.constants)
             return pointer
         if storage == StorageClass.TaskPayloadWorkgroupEXT:
             payload = self.region(Visible, "task payload", "task payload", self._receives_tasks())
@@ -166,7 +189,7 @@ class Execution:
         if storage == StorageClass.Output:
             outputs = self.region(Interface, "outputs", "output", False)
             pointer = view(variable, outputs, *self.place(variable))
-            initialize(variable, pointer, self.constants)
+            initialize(variable, pointer, self, self.constants)
             return pointer
         if storage == StorageClass.UniformConstant:
             if variable.has(Decoration.BuiltIn):
@@ -229,10 +252,14 @@ def view(variable: Instruction, region: Visible, address: int, layout: Layout) -
     return Pointer(region, address, layout)
 
 
-def initialize(variable: Instruction, pointer: Pointer, values: dict[Instruction, Any]) -> None:
+def initialize(
+    variable: Instruction, pointer: Pointer, execution: Execution, values: dict[Instruction, Any]
+) -> None:
     position = int(variable.op == Op.UntypedVariableKHR)
     if len(variable.args) > position:
-        pointer.store(values[variable.args[position]])
+        source = variable.args[position]
+        if not execution.fill(pointer, source):
+            pointer.store(values[source])
 
 
 class Invocation(dict[Instruction, Any]):
@@ -293,7 +320,7 @@ class Invocation(dict[Instruction, Any]):
         layout = self.execution.layouts.dense(data_type_of(variable))
         pointer = Pointer(Region(variable), 0, layout)
         if variable.args:
-            initialize(variable, pointer, self)
+            initialize(variable, pointer, self.execution, self)
         return pointer
 
     def _variable(self, variable: Instruction) -> Pointer:
@@ -309,7 +336,7 @@ class Invocation(dict[Instruction, Any]):
         if storage != StorageClass.Output or execution.group.shares_outputs:
             return execution.shared(variable)
         pointer = view(variable, self.outputs(), *execution.place(variable))
-        initialize(variable, pointer, self)
+        initialize(variable, pointer, self.execution, self)
         return pointer
 
     def inputs(self) -> Interface:

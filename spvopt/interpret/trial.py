@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from spvopt.interpret.difference import (
     Mismatch,
@@ -24,10 +24,15 @@ from spvopt.interpret.rounding import PROBES, VARIANTS, Nudges
 from spvopt.interpret.state import Conduct, Execution
 from spvopt.interpret.stops import (
     CannotRunError,
+    EndlessLoopError,
     EndlessWaitError,
     UndefinedBehaviourError,
     UnsuitableInputsError,
 )
+
+_SETUP: Final = 40  # what starting an invocation costs, in steps
+_NUDGING: Final = 3  # how much slower a run with nudges is
+_VARIANT_STEPS: Final = 300_000  # for all the variants of a run, though it gets at least one
 
 
 class Side:
@@ -47,7 +52,8 @@ class Side:
             try:
                 execute(execution)
             finally:
-                self.steps += execution.steps + len(execution.constants)
+                self.steps += execution.steps * (_NUDGING if conduct.nudges else 1)
+                self.steps += _SETUP * len(execution.members)
         except CannotRunError as error:
             raise CannotRunError(f"{self.name}: {error}") from None
         return execution
@@ -82,16 +88,20 @@ class Referee:
     def judge(self, inputs: Inputs, limit: int, is_whole: bool) -> Outcome:
         """Raises UnsuitableInputsError if these inputs show nothing."""
         outcome = self._compare(inputs, self._step_limit if is_whole else limit, is_whole)
-        if outcome.mismatch is None or not (self._first.last and self._first.last.is_sample):
+        sample, other = self._first.last, self._second.last
+        if outcome.mismatch is None or sample is None or not sample.is_sample:
             return outcome
         # What stood in for the other invocations may be nothing that they would write.
-        try:
-            return self._compare(inputs, 8 * self._step_limit, is_whole=True)
-        except UnsuitableInputsError as error:
-            raise DoubtError(
-                f"{outcome.mismatch.output} differs in a few invocations, but with the whole "
-                f"workgroup {self._first.name} fails: {error}"
-            ) from None
+        if sample.steps_of_whole_group() <= self._step_limit // 2:
+            try:
+                return self._compare(inputs, self._step_limit, is_whole=True)
+            except UnsuitableInputsError as error:
+                reason = f"with all of it, {error}"
+        elif other is not None and sample.shared_sizes() == other.shared_sizes():
+            return outcome
+        else:
+            reason = "all of it would pass the step limit"
+        raise DoubtError(f"{outcome.mismatch.output} differs in a part of a workgroup; {reason}")
 
     def _compare(self, inputs: Inputs, limit: int, is_whole: bool) -> Outcome:
         conduct = replace(self._conduct, step_limit=limit, whole_group=is_whole)
@@ -106,9 +116,9 @@ class Referee:
             limit = 20 * first.steps + self._step_limit // 10
             second = self._second.run(inputs, replace(lenient, step_limit=limit))
         except UnsuitableInputsError as error:
-            self._check_stable(first)
-            if isinstance(error, EndlessWaitError):
-                return Outcome([first], Mismatch("the behaviour", "ends", "waits without end"))
+            self._check_stable(first, reorders=not isinstance(error, EndlessLoopError))
+            if isinstance(error, EndlessLoopError):
+                return Outcome([first], Mismatch("the behaviour", "it ends", str(error)))
             if isinstance(error, UndefinedBehaviourError):
                 found = Mismatch("the behaviour", "defined", f"undefined, since {error}")
                 return Outcome([first], found)
@@ -130,7 +140,7 @@ class Referee:
         return Outcome([first, second], mismatch, sum(one >= 0 for _, one, _ in places))
 
     def _variants(
-        self, run: Execution, all_nudges: Sequence[Nudges]
+        self, run: Execution, all_nudges: Sequence[Nudges], reorders: bool = True
     ) -> Iterator[tuple[Nudges, Execution | None]]:
         """The same run with its invocations in another order, and with other roundings.
 
@@ -138,9 +148,9 @@ class Referee:
         operation changes who comes first.
         """
         conduct = replace(run.conduct, step_limit=2 * run.steps + 1000)
-        if conduct.lanes > 1:
+        if reorders and conduct.lanes > 1:
             yield Nudges(0), self._variant(run, replace(conduct, backwards=True))
-        for nudges in () if self.is_strict else all_nudges:
+        for nudges in () if self.is_strict else all_nudges[: 1 + _VARIANT_STEPS // run.steps]:
             variant = self._variant(run, replace(conduct, nudges=nudges))
             yield nudges, variant
             if variant and variant.nudger and not variant.nudger.has_changed:
@@ -154,8 +164,8 @@ class Referee:
         finally:
             self._first.last = run
 
-    def _check_stable(self, run: Execution) -> None:
-        for _, variant in self._variants(run, VARIANTS):
+    def _check_stable(self, run: Execution, reorders: bool = True) -> None:
+        for _, variant in self._variants(run, VARIANTS, reorders):
             if variant is None or path_of(variant) != path_of(run):
                 raise UnsuitableInputsError("its path depends on rounding")
 

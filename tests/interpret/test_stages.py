@@ -1,32 +1,16 @@
 """What each stage can affect is seen, and what it cannot is not. The shaders are GLSL."""
 
-import re
-
 import pytest
-from support.tools import run_tool
+from support.shader_pairs import compiled, verdict_on
 
-from spvopt.interpret.compare import DIFFERENT, SAME, compare
+from spvopt.interpret.compare import DIFFERENT, SAME
 from spvopt.interpret.single import Runner
 
-PROLOGUE = """#version 460
-#extension GL_EXT_buffer_reference : enable
-#extension GL_EXT_demote_to_helper_invocation : enable
-#extension GL_EXT_nonuniform_qualifier : enable
-#extension GL_EXT_ray_query : enable
-#extension GL_EXT_ray_tracing : enable
-#extension GL_EXT_shader_explicit_arithmetic_types : enable
-#extension GL_KHR_cooperative_matrix : enable
-#extension GL_KHR_memory_scope_semantics : enable
-#extension GL_KHR_shader_subgroup_arithmetic : enable
-#extension GL_KHR_shader_subgroup_ballot : enable
-#extension GL_KHR_shader_subgroup_shuffle : enable
-"""
 BUFFER = "layout(binding = 0) buffer B { uint words[]; };"
 PIXEL = "layout(location = 0) in vec4 v; layout(location = 0) out vec4 color;"
 TEXTURES = PIXEL + "layout(binding = 1) uniform sampler2D maps[2];"
 SCENE = "layout(binding = 2) uniform accelerationStructureEXT scene;"
 
-# `«a¦b»` is `a` in the first shader and `b` in the second.
 DIFFERENCES = {
     "Position[1]": ("vert", "void main() { gl_Position = vec4(0, «1¦2», 0, 1); }"),
     "location 0": ("vert", "layout(location = «0¦1») out float f; void main() { f = 1; }"),
@@ -67,6 +51,18 @@ DIFFERENCES = {
         "\n#define M(use) coopmat<float, gl_ScopeSubgroup, 8, 8, use>\n"
         "void main() { M(0) a; coopMatLoad(a, reals, 0, «8¦16», 0);"
         "coopMatStore(coopMatMulAdd(a * 2.0, M(1)(1), M(2)(0)), reals, 0, 8, 0); }",
+    ),
+    "sums[": (
+        "comp",
+        "layout(binding = 0) buffer A { uint8_t bytes[]; };"
+        "layout(binding = 1) buffer B { float sums[]; };"
+        "layout(buffer_reference) buffer Q { uint8_t q; };"
+        "float decode(const in Q b, const in uint block[2], const in uint at[2])"
+        "{ return float(uint(b.q) >> at[1] & «1¦3»); }"
+        "void main() { tensorLayoutNV<2> t = createTensorLayoutNV(2);"
+        "coopmat<float, gl_ScopeWorkgroup, 8, 8, 2> m; t = setTensorLayoutDimensionNV(t, 8, 8);"
+        "coopMatLoadTensorNV(m, bytes, 0, setTensorLayoutBlockSizeNV(t, 1, 8), decode);"
+        "coopMatStoreTensorNV(m, sums, 0, t); }",
     ),
     "emitted vertex 1": (
         "geom",
@@ -149,6 +145,23 @@ NO_DIFFERENCES = {
         PIXEL
         + "void main() { f16vec4 h = f16vec4(v); color.x = «h.x + h.y + h.z¦h.z + h.y + h.x»; }",
     ),
+    "the derivative of a constant": (
+        "frag",
+        PIXEL + "float edge(float d) { return fwidth(d); }"
+        "void main() { color.x = v.x «+ edge(0.5)¦»; }",
+    ),
+    "a load that widens to its vector": (
+        "frag",
+        PIXEL + "layout(binding = 0) uniform U { vec4 a; };"
+        "void main() { «¦vec4 all = a;» color.x = «a¦all».x; }",
+    ),
+    "a linear derivative": ("frag", PIXEL + "void main() { color = «dFdx(2 * v)¦2 * dFdx(v)»; }"),
+    "another way to sum a workgroup": (
+        "comp",
+        BUFFER + "layout(local_size_x = 32) in; shared uint s[32];"
+        "void main() { uint i = gl_LocalInvocationIndex; s[«i¦31 - i»] = words[i + 1]; barrier();"
+        "if (i == 0) { uint n = 0; for (int k = 0; k < 32; k++) n += s[k]; words[0] = n; } }",
+    ),
     "separate sampler": (
         "frag",
         PIXEL + "layout(binding = 1) uniform «sampler2D t¦texture2D t»;"
@@ -158,36 +171,16 @@ NO_DIFFERENCES = {
 }
 
 
-@pytest.fixture
-def compiled(tmp_path):
-    def compile_(stage, source):
-        output, options = (
-            tmp_path / "out.spv",
-            ["--target-env", "vulkan1.2", "--stdin", "-S", stage],
-        )
-        if stage in ("mesh", "task"):
-            source = "#extension GL_EXT_mesh_shader : enable\n" + source
-        run_tool("glslang", *options, "-o", output, data=(PROLOGUE + source).encode())
-        return output.read_bytes()
-
-    return compile_
-
-
-def verdict_on(compiled, stage, source):
-    sources = [re.sub("«(.*?)¦(.*?)»", rf"\{side}", source) for side in (1, 2)]
-    return compare(*(compiled(stage, each) for each in sources))
-
-
 @pytest.mark.parametrize("output", DIFFERENCES)
-def test_difference(compiled, output):
-    verdict = verdict_on(compiled, *DIFFERENCES[output])
+def test_difference(output):
+    verdict = verdict_on(*DIFFERENCES[output])
     assert verdict.status == DIFFERENT, verdict.message
     assert output in verdict.message
 
 
 @pytest.mark.parametrize("case", NO_DIFFERENCES)
-def test_no_difference(compiled, case):
-    verdict = verdict_on(compiled, *NO_DIFFERENCES[case])
+def test_no_difference(case):
+    verdict = verdict_on(*NO_DIFFERENCES[case])
     assert verdict.status == SAME, verdict.message
 
 
@@ -203,7 +196,7 @@ def test_no_difference(compiled, case):
         ("n = words.length() + pack32(u8vec4(0, i, 0, 0));", [4, 260, 516, 772]),
     ],
 )
-def test_workgroup(compiled, body, expected):
+def test_workgroup(body, expected):
     source = (
         f"{BUFFER} layout(local_size_x = 4) in; shared uint s;"
         f"void main() {{ uint i = gl_LocalInvocationIndex, n = 0; {body} words[i] = n; }}"

@@ -8,6 +8,7 @@ from support.modules import EXAMPLES, assembled
 
 import spvopt
 from spvopt.cli.main import execute
+from spvopt.driver.flags import find_flag
 from spvopt.driver.verify import CHANGE_BEHAVIOUR, FREEZES_DEFAULTS
 from spvopt.interpret.compare import DIFFERENT, NO_VERDICT, SAME, compare
 from spvopt.interpret.single import Runner
@@ -67,6 +68,10 @@ def when(condition, body):
     )
 
 
+HEADER = """OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main" %data
+OpExecutionMode %main LocalSize 1 1 1"""
 ONE, TWO = "OpStore %number %one", "OpStore %number %two"
 ONE_IF_ONE = when("OpIEqual %bool %n %one", ONE)
 DIVIDE = "%y = OpFDiv %float %x %real_3; OpStore %real %y"
@@ -102,7 +107,7 @@ ENDLESS = (
         (when("OpIEqual %bool %n %undefined", ONE), "", NO_VERDICT, NO_VERDICT),
         (when("OpIEqual %bool %n %one", ENDLESS), ONE_IF_ONE, NO_VERDICT, NO_VERDICT),
         (ENDLESS, ENDLESS, NO_VERDICT, NO_VERDICT),
-        ("", ENDLESS, NO_VERDICT, NO_VERDICT),
+        ("", ENDLESS, DIFFERENT, DIFFERENT),
         ("", "OpUnreachable; %after = OpLabel", DIFFERENT, DIFFERENT),
     ],
 )
@@ -162,7 +167,9 @@ def folder(tmp_path, monkeypatch):
         ("one one --runs 3", 0, "no difference in 3 runs"),
         ("one two --seed 7", 1, "data.number (set 0, binding 0, byte 0) differs with seed 7"),
         ("one two", 1, "\n  one: 1\n  two: 2\n"),
-        ("endless endless --step-limit 99", 2, "does not end within 99 steps"),
+        ("endless endless", 2, "it never ends"),
+        ("one one --step-limit 3", 2, "does not end within 3 steps"),
+        ("one one --fast-math --strict-float", 2, "exclude each other"),
         ("one cut", 2, "cut: word"),
         ("one one --runs 0", 2, "--runs"),
     ],
@@ -240,7 +247,7 @@ def test_freezing_is_checked_under_the_defaults():
 
 
 def test_the_unchecked_flags_exist():
-    assert [flag for flag in CHANGE_BEHAVIOUR if find_pass(flag) is None] == []
+    assert [flag for flag in CHANGE_BEHAVIOUR if find_flag(flag) is None] == []
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.*.spv")), ids=lambda path: path.name)
@@ -249,3 +256,40 @@ def test_the_levels_keep_each_example(path):
     for level in ("-O", "-Os"):
         verdict = compare(binary, spvopt.optimize(binary, [level]), runs=2)
         assert verdict.status == SAME, verdict.message
+
+
+@pytest.mark.parametrize("depth", [63, 64, 65, 200])
+@pytest.mark.parametrize("is_constant", [False, True])
+def test_deep_types_get_a_verdict_or_a_reason(depth, is_constant):
+    """Constants at every level make each type known before the one around it."""
+    lines = ["%t0 = OpTypeStruct %uint", "%c0 = OpConstantComposite %t0 %one"]
+    for at in range(1, depth):
+        lines += [f"%t{at} = OpTypeStruct %t{at - 1}"]
+        lines += [f"%c{at} = OpConstantComposite %t{at} %c{at - 1}"] * is_constant
+    if not is_constant:
+        lines += [f"%c{depth - 1} = OpConstantNull %t{depth - 1}"]
+    body = f"%v = OpCompositeExtract %uint %c{depth - 1}{' 0' * depth}\nOpStore %number %v"
+    binary = assembled(TEMPLATE.replace("%main =", "\n".join(lines) + "\n%main =").format(body))
+    verdict = compare(binary, binary, runs=2)
+    assert verdict.status == (SAME if depth <= 64 else NO_VERDICT)
+    assert depth <= 64 or "nest deeper" in verdict.message
+
+
+def test_required_fails_without_a_verdict_and_writes_nothing(folder, capsys):
+    (folder / "in").write_bytes(module(when("OpIEqual %bool %n %undefined", ONE)))
+    assert execute([*FLAGS[:-1], "--verify=required", "in", "-o", "out"]) == 1
+    assert "--verify=required has no verdict" in capsys.readouterr().err
+    assert not (folder / "out").exists()
+    assert execute([*FLAGS[:-1], "--verify=required", "one", "-o", "out"]) == 0
+    assert execute(["--verify=maybe", "one", "-o", "out"]) == 1
+
+
+def test_a_wrap_that_only_the_second_module_rules_out_is_a_difference():
+    text = TEMPLATE.format("%sum = OpIMul %uint %n %rare\nOpStore %number %sum")
+    marked = text.replace("OpDecorate %data D", "OpDecorate %sum NoSignedWrap\nOpDecorate %data D")
+    plain, marked = (
+        assembled(each.replace("1.3", "1.4").replace("; Include: compute", HEADER))
+        for each in (text, marked)
+    )
+    assert compare(plain, marked).status == DIFFERENT
+    assert compare(marked, plain).status == SAME
