@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from spvopt.analysis.descriptors import innermost
 from spvopt.analysis.members import operation_of, selected_members
 from spvopt.analysis.memory import is_plain_access
 from spvopt.hints import Final
@@ -66,6 +67,15 @@ def _has_offsets(struct: Instruction) -> bool:
     return find_decoration(struct, Decoration.Offset, 0) is not None
 
 
+def _nests_glsl_structs(block: Instruction) -> bool:
+    """GLSL can give an offset to a member of a block, but not to one further in."""
+    if not _has_offsets(block) or all(innermost(m).op != Op.TypeStruct for m in block.args):
+        return False
+    from spvopt.passes.resources.packing import follows_a_glsl_rule
+
+    return follows_a_glsl_rule(block)
+
+
 class _Liveness:
     def __init__(self, module: Module, options: PassOptions) -> None:
         self.module = module
@@ -104,8 +114,7 @@ class _Liveness:
         elif inst.op == Op.TypeStruct:
             if inst.has(Decoration.BufferBlock):
                 self._expose(inst)
-            elif _has_offsets(inst):
-                # GLSL can give an offset to a member of a block, but not to one further in.
+            elif inst.has(Decoration.Block) and _nests_glsl_structs(inst):
                 for member in inst.args:
                     self._expose(member)
         elif inst.has(Decoration.LinkageAttributes) or (

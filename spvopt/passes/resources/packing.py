@@ -66,6 +66,17 @@ def pack_struct(module: Module, context: Context, request: tuple[str, str]) -> b
     return (struct.decorations, struct.args) != before
 
 
+def follows_a_glsl_rule(block: Instruction) -> bool:
+    """Whether all that lies inside its members does, or may."""
+    try:
+        return any(
+            all(_follows(block, at, one) for at, one in enumerate(_Packer(rule).members_of(block)))
+            for rule in ("std140", "std430", "scalar")
+        )
+    except Error:
+        return True
+
+
 def _round_up(size: int, alignment: int) -> int:
     return -(-size // alignment) * alignment
 
