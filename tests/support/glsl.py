@@ -1,5 +1,6 @@
 """Shaders written in GLSL, and questions about what becomes of them."""
 
+import functools
 import re
 import tempfile
 from pathlib import Path
@@ -9,6 +10,11 @@ from support.tools import run_tool, spirv_val
 
 
 def compiled(source, stage="comp", env="vulkan1.2", flags=()):
+    return _compiled(source, stage, env, tuple(flags))
+
+
+@functools.cache  # glslang takes longer to start than most tests take to run
+def _compiled(source, stage, env, flags):
     text = source if stage == "hlsl" or source.startswith("#version") else f"#version 460\n{source}"
     language = ["-D", "-Od", "-e", "main", "-S", "frag"] if stage == "hlsl" else ["-S", stage]
     with tempfile.TemporaryDirectory() as folder:
