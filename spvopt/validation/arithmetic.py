@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from spvopt.hints import Final
 from spvopt.ir.core import Instruction
+from spvopt.spec.classes import opcode_table
+from spvopt.spec.core_layouts import CLASSES
 from spvopt.spec.enums import AddressingModel, Capability, StorageClass
 from spvopt.spec.environments import VERSION_1_4, VERSION_1_5
 from spvopt.spec.opcodes import Glsl, Op
-from spvopt.spec.properties import span
-from spvopt.validation import traits
+from spvopt.spec.properties import GLSL, span
+from spvopt.spec.properties import has as has_property
+from spvopt.validation import stages, traits
 from spvopt.validation.facts import Check, Facts, Violation, by_opcode, require
-from spvopt.validation.needs import require_version
+from spvopt.validation.needs import require_capability, require_version
 from spvopt.validation.operands import require_pointer
 from spvopt.validation.traits import (
     INT,
@@ -97,6 +100,13 @@ def _interpolate(facts: Facts, inst: Instruction) -> None:
     if facts.before_legalization and pointer.op == Op.Load:
         pointer = pointer.args[0]
     require_pointer(inst, pointer)
+    if "SPV_AMD_gpu_shader_half_float" not in facts.extensions:
+        floats = [inst, *inst.args[1:]]
+        require(
+            all(width(each.type) == 32 for each in floats), inst, "the floats must have 32 bits"
+        )
+    rule = "only a fragment shader interpolates"
+    facts.bar_stages(inst, stages.all_but(stages.FRAGMENT), rule)
     type = pointer.type
     require(type.literals[0] == StorageClass.Input, inst, "{} must point to an Input", pointer)
     fits = not type.args or type.args[0] is inst.type
@@ -129,10 +139,58 @@ def _select(facts: Facts, inst: Instruction) -> None:
 def _float_conversion(facts: Facts, inst: Instruction) -> None:
     rule = "the operand's component type must differ from the result's"
     require(component(inst.type) is not component(inst.args[0].type), inst, rule)
+    if facts.vulkan:
+        rule = "in Vulkan, nothing converts to a microscaling type @OpFConvert-12466"
+        require(not has(inst.type, traits.HOLDS_MICROSCALING), inst, rule)
+
+
+def _changing_kind(facts: Facts, inst: Instruction) -> None:
+    if facts.shader and has(inst.type, traits.HOLDS_STORED_ONLY):
+        raise Violation(
+            inst, "without Int8, Int16 or Float16, a conversion can change only the width"
+        )
+
+
+def _integer_conversion(facts: Facts, inst: Instruction) -> None:
+    _changing_kind(facts, inst)
+    if facts.vulkan and facts.has_encoded_floats:
+        rule = "in Vulkan, a microscaling type converts only to floats @OpConvertFToU-12465"
+        for value in (inst, inst.args[0]):
+            require(not has(value.type, traits.HOLDS_MICROSCALING), inst, rule)
+
+
+def _dot(facts: Facts, inst: Instruction) -> None:
+    if has(inst.type, traits.HOLDS_BFLOAT16):
+        require_capability(facts, inst, Capability.BFloat16DotProductKHR, "a dot product of these")
+
+
+def _expect(facts: Facts, inst: Instruction) -> None:
+    require(not has(inst.type, traits.FLOAT), inst, "only integers and booleans can be expected")
+
+
+_NEEDS_IEEE_FLOATS: Final = opcode_table(
+    (1, [*CLASSES["GLSL.std.450"], *CLASSES["Derivative"], *CLASSES["Atomic"]]),
+    (1, [*CLASSES["Relational_and_Logical"], Op.GroupNonUniformRotateKHR]),
+    (1, span(Op.GroupNonUniformElect, Op.GroupNonUniformQuadSwap)),
+    (1, [*span(Op.SNegate, Op.VectorTimesScalar), Op.FmaKHR, Op.MatrixTimesMatrix]),
+    (0, [Op.Select, Op.GroupNonUniformFMax]),
+)
+
+
+def check_encoded_floats(facts: Facts, inst: Instruction) -> None:
+    if _NEEDS_IEEE_FLOATS[inst.op]:
+        barred = traits.HOLDS_BFLOAT16 | traits.HOLDS_FLOAT8
+        barred |= (
+            0 if has_property(inst.op, GLSL) and not facts.strict else traits.HOLDS_MICROSCALING
+        )
+        for value in [inst, *inst.args]:
+            rule = "this instruction takes only IEEE 754 floats, not {}"
+            require(not has(value.type, barred), inst, rule, value.type)
 
 
 def _bitcast(facts: Facts, inst: Instruction) -> None:
     target, source = inst.type, inst.args[0].type
+    _changing_kind(facts, inst)
     for type in (target, source):
         numeric = has(type, traits.NUMBER) and not has(type, traits.MATRIX)
         require(numeric or has(type, POINTER), inst, "{} is not a number, vector or pointer", type)
@@ -162,7 +220,11 @@ def _address_conversion(facts: Facts, inst: Instruction) -> None:
     if facts.addressing == AddressingModel.PhysicalStorageBuffer64:
         rule = "only a PhysicalStorageBuffer pointer has an address"
         require(pointer.literals[0] == StorageClass.PhysicalStorageBuffer, inst, rule)
-        require(not facts.vulkan or width(number) == 64, inst, "in Vulkan, an address has 64 bits")
+        require(
+            not facts.vulkan or width(number) == 64,
+            inst,
+            "in Vulkan, an address has 64 bits @PhysicalStorageBuffer64-04710",
+        )
 
 
 def _generic_cast(facts: Facts, inst: Instruction) -> None:
@@ -172,7 +234,10 @@ def _generic_cast(facts: Facts, inst: Instruction) -> None:
     require(generic.literals[0] == StorageClass.Generic, inst, "{} must be Generic", generic)
     allowed = (StorageClass.Workgroup, StorageClass.CrossWorkgroup, StorageClass.Function)
     rule = "{} must be Workgroup, CrossWorkgroup or Function"
-    require(specific.literals[0] in allowed, inst, rule, specific)
+    storage = specific.literals[0]
+    require(storage in allowed or storage == StorageClass.CodeSectionINTEL, inst, rule, specific)
+    if inst.op == Op.GenericCastToPtrExplicit:
+        require(storage == inst.literals[0], inst, "{} has another storage class", specific)
     if generic.args and specific.args:
         require(generic.args[0] is specific.args[0], inst, "both must point to the same type")
 
@@ -188,13 +253,24 @@ def _integer_dot(facts: Facts, inst: Instruction) -> None:
     if has(type, traits.SCALAR):
         is_packed = width(type) == 32 and bool(inst.literals)
         require(is_packed, inst, "scalar operands must have 32 bits and a packed format")
+        needed = Capability.DotProductInput4x8BitPacked
+        require_capability(facts, inst, needed, "a dot product of packed operands")
     else:
         require(width(inst.type) >= width(type), inst, "the result is narrower than the operands")
+        if lanes(type) != 4 or width(type) != 8 or not facts.has(Capability.DotProductInput4x8Bit):
+            require_capability(facts, inst, Capability.DotProductInputAll, "such a dot product")
+        is_signed = inst.op in (Op.SDot, Op.SDotAccSat)
+        for arg in inst.args[int(inst.op in (Op.SUDot, Op.SUDotAccSat)) : 2]:
+            require(is_signed or has(arg.type, traits.UNSIGNED), inst, "{} must be unsigned", arg)
 
 
 def _bit_operation(facts: Facts, inst: Instruction) -> None:
     if facts.vulkan and not facts.options.allow_vulkan_32_bit_bitwise:
-        require(width(inst.args[0].type) == 32, inst, "in Vulkan, the base must have 32 bits")
+        require(
+            width(inst.args[0].type) == 32,
+            inst,
+            "in Vulkan, the base must have 32 bits @RuntimeSpirv-None-10824",
+        )
 
 
 CHECKS: Final[dict[int, Check]] = by_opcode(
@@ -214,6 +290,9 @@ CHECKS: Final[dict[int, Check]] = by_opcode(
     (_integer_dot, list(span(Op.SDot, Op.SUDotAccSat))),
     (_select, [Op.Select]),
     (_float_conversion, [Op.FConvert]),
+    (_integer_conversion, [Op.ConvertFToU, Op.ConvertFToS, Op.ConvertSToF, Op.ConvertUToF]),
+    (_dot, [Op.Dot]),
+    (_expect, [Op.ExpectKHR]),
     (_bitcast, [Op.Bitcast]),
     (_address_conversion, [Op.ConvertPtrToU, Op.ConvertUToPtr]),
     (_generic_cast, [Op.PtrCastToGeneric, Op.GenericCastToPtr, Op.GenericCastToPtrExplicit]),

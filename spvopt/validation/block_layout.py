@@ -18,6 +18,7 @@ _BASE: Final = 1
 _EXTENDED: Final = 2
 _NAMES: Final = ("scalar", "std430", "std140")
 _ADDRESS_BYTES: Final = 8
+_BLOCKS: Final = traits.BLOCK | traits.BUFFER_BLOCK
 _UNSPECIFIED: Final = 0xFFFFFFFF  # as an offset or a stride
 _BUFFERS: Final = (
     StorageClass.Uniform, StorageClass.StorageBuffer, StorageClass.PushConstant,
@@ -38,6 +39,10 @@ def check_block_layouts(facts: Facts) -> None:
         for type in dict.fromkeys([inst.type for inst in facts.module.instructions()]):
             if type.op == Op.TypePointer and type.literals[0] == physical:
                 roots.append((physical, type.args[0]))
+    roots += [
+        (storage, without_array(type) if has(without_array(type), _BLOCKS) else type)
+        for storage, type in facts.viewed_types
+    ]
     layouts: dict[int, _Layout] = {}
     for storage, type in roots:
         shared_block = storage == StorageClass.Workgroup and has(type, traits.BLOCK)
@@ -54,7 +59,7 @@ def _rules(facts: Facts, storage: int, type: Instruction) -> int:
         return _SCALAR if options.workgroup_scalar_block_layout else _BASE
     if options.scalar_block_layout:
         return _SCALAR
-    is_uniform = storage == StorageClass.Uniform and has(type, traits.BLOCK)
+    is_uniform = storage == StorageClass.Uniform and not has(type, traits.BUFFER_BLOCK)
     return _EXTENDED if is_uniform and not options.uniform_buffer_standard_layout else _BASE
 
 
@@ -127,6 +132,8 @@ class _Layout:
     def _leaf(self, type: Instruction, stride: int, row_major: bool) -> _Extent:
         if has(type, traits.POINTER):
             return _Extent(_ADDRESS_BYTES, _ADDRESS_BYTES, type)
+        rule = "in Vulkan, a vector in a buffer cannot be sized by specialization @Function-12294"
+        require(not has(type, traits.HOLDS_UNSIZED_VECTOR), type, rule)
         scalar = max(width(type) // 8, 1)
         if type.op != Op.TypeMatrix:
             count = max(lanes(type), 0)
@@ -141,7 +148,7 @@ class _Layout:
         stride = decoration_value(array, Decoration.ArrayStride)
         if stride is None or stride == _UNSPECIFIED:
             laid_out = stride is not None or array.has(Decoration.ArrayStrideIdEXT)
-            laid_out = laid_out or has(array.args[0], traits.BLOCK | traits.BUFFER_BLOCK)
+            laid_out = laid_out or has(array.args[0], _BLOCKS)
             require(laid_out, array, "an array in a buffer needs an ArrayStride")
             return _Extent(alignment, 0, element.core)
         if stride % alignment:
@@ -169,6 +176,9 @@ class _Layout:
             if offset == _UNSPECIFIED:
                 break
             type = struct.args[member]
+            if type.op == Op.TypeRuntimeArray and offset < max(offsets.values()):
+                rule = "a runtime array must have the largest offset @OpTypeRuntimeArray-04680"
+                raise Violation(struct, rule)
             stride, row_major = strides.get(member, 0), member in row_majors
             extent = self._extent(type, stride, row_major)
             if extent.core.op == Op.TypeMatrix:

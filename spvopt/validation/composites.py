@@ -87,6 +87,9 @@ def _check_members(facts: Facts, inst: Instruction) -> None:
 
 def _check_replicated(facts: Facts, inst: Instruction) -> None:
     type, value = inst.type, inst.args[0]
+    if type.op == Op.TypeTensorARM:
+        require(value.type is type.args[0], inst, "{} is not of the elements' type", value)
+        return
     require(is_composite(type), inst, "the result type, {}, is not a composite", type)
     if type.op == Op.TypeRuntimeArray and not facts.strict:
         return
@@ -115,8 +118,10 @@ def _composite_constant(facts: Facts, inst: Instruction) -> None:
             if is_constant(inst.op) and arg.op not in _FIXED_CONSTANTS:
                 require(is_constant(arg.op), inst, "{} is a specialization constant", arg)
     if inst.type.op == Op.TypeTensorARM:
-        return
-    if inst.op in (Op.ConstantComposite, Op.SpecConstantComposite):
+        from spvopt.validation.tensors import check_tensor_constant
+
+        check_tensor_constant(inst)
+    elif inst.op in (Op.ConstantComposite, Op.SpecConstantComposite):
         _check_members(facts, inst)
     else:
         _check_replicated(facts, inst)
@@ -212,10 +217,6 @@ def _shuffle(facts: Facts, inst: Instruction) -> None:
     require_computable(facts, inst, inst.type)
 
 
-def _copy_object(facts: Facts, inst: Instruction) -> None:
-    require(inst.type.op != Op.TypeVoid, inst, "a value cannot be void")
-
-
 def _copy_logical(facts: Facts, inst: Instruction) -> None:
     source = inst.args[0].type
     require(source is not inst.type, inst, "the result type must differ from the operand's")
@@ -264,6 +265,5 @@ CHECKS: Final[dict[int, Check]] = by_opcode(
     (_extract, [Op.CompositeExtract]),
     (_insert, [Op.CompositeInsert]),
     (_shuffle, [Op.VectorShuffle]),
-    (_copy_object, [Op.CopyObject]),
     (_copy_logical, [Op.CopyLogical]),
 )

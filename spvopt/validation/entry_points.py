@@ -4,23 +4,28 @@ from __future__ import annotations
 
 from spvopt.hints import Final
 from spvopt.ir.core import NOTHING, Function, Instruction
-from spvopt.spec.enums import Capability, StorageClass
+from spvopt.spec.enums import Capability, Decoration, ExecutionMode, StorageClass
 from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import Op
 from spvopt.validation import stages
 from spvopt.validation.facts import Facts, Violation, require, require_at_most
-from spvopt.validation.modes import check_modes, missing_modes
-from spvopt.validation.traits import BLOCK, BUILT_INS, has
+from spvopt.validation.modes import check_code_under_modes, check_modes, missing_modes
+from spvopt.validation.needs import require_capability
+from spvopt.validation.traits import BLOCK, BUILT_INS, has, known_value
 from spvopt.validation.variables import data_type, is_variable
 
 _HIT: Final = stages.ANY_HIT | stages.CLOSEST_HIT
+_OUTPUT_COUNTS: Final = (ExecutionMode.OutputVertices, ExecutionMode.OutputPrimitivesEXT)
 _STAGES_OF_STORAGE: Final = {
-    StorageClass.RayPayloadKHR: stages.TRACING,
-    StorageClass.IncomingRayPayloadKHR: _HIT | stages.MISS,
-    StorageClass.HitAttributeKHR: _HIT | stages.INTERSECTION,
-    StorageClass.CallableDataKHR: stages.TRACING | stages.CALLABLE,
-    StorageClass.IncomingCallableDataKHR: stages.CALLABLE,
-    StorageClass.TaskPayloadWorkgroupEXT: stages.TASK_EXT | stages.MESH_EXT,
+    StorageClass.RayPayloadKHR: (stages.TRACING, " @RayPayloadKHR-04698"),
+    StorageClass.IncomingRayPayloadKHR: (_HIT | stages.MISS, " @IncomingRayPayloadKHR-04699"),
+    StorageClass.HitAttributeKHR: (_HIT | stages.INTERSECTION, " @HitAttributeKHR-04701"),
+    StorageClass.CallableDataKHR: (stages.TRACING | stages.CALLABLE, " @CallableDataKHR-04704"),
+    StorageClass.IncomingCallableDataKHR: (stages.CALLABLE, " @IncomingCallableDataKHR-04705"),
+    StorageClass.ShaderRecordBufferKHR: (stages.RAYS, " @ShaderRecordBufferKHR-07119"),
+    StorageClass.HitObjectAttributeNV: (stages.TRACING, ""),
+    StorageClass.HitObjectAttributeEXT: (stages.TRACING, ""),
+    StorageClass.TaskPayloadWorkgroupEXT: (stages.TASK_EXT | stages.MESH_EXT, ""),
 }
 
 
@@ -76,7 +81,74 @@ def check_entry_points(facts: Facts) -> list[EntryPoint]:
             entry.variables.append(variables[at])
             at = bits.find("1", at + 1)
         _check_call_tree(facts, entry, reach)
+        _check_interface(facts, entry)
+        if entry.stage == stages.MESH_EXT:
+            _check_output_counts(facts, entry)
+    for mode in (ExecutionMode.FPFastMathDefault, ExecutionMode.MaximallyReconvergesKHR):
+        roots = [entry.function for entry in entries if mode in entry.modes]
+        check_code_under_modes(facts, mode, facts.call_tree(roots))
     return entries
+
+
+def _check_interface(facts: Facts, entry: EntryPoint) -> None:
+    by_storage: dict[int, list[Instruction]] = {}
+    for variable in dict.fromkeys(entry.interface):
+        by_storage.setdefault(variable.literals[0], []).append(variable)
+    for storage in (StorageClass.Input, StorageClass.Output):
+        blocks = [each for each in by_storage.get(storage, []) if has(data_type(each), BUILT_INS)]
+        rule = "the inputs, and the outputs, can have only one struct of built-ins"
+        require(len(blocks) < 2, entry.inst, rule)
+    payloads = by_storage.get(StorageClass.TaskPayloadWorkgroupEXT, [])
+    require(len(payloads) < 2, entry.inst, "an entry point can have only one task payload")
+    if entry.stage & (stages.MESH_EXT | stages.FRAGMENT) and facts.has(Capability.MeshShadingEXT):
+        wanted = StorageClass.Input if entry.stage == stages.FRAGMENT else StorageClass.Output
+        for variable in entry.interface:
+            if variable.has(Decoration.PerPrimitiveEXT):
+                rule = "only mesh outputs and fragment inputs are PerPrimitiveEXT, not {}"
+                require(variable.literals[0] == wanted, entry.inst, rule, variable)
+    for variable in by_storage.get(StorageClass.Input, []) + by_storage.get(
+        StorageClass.Output, []
+    ):
+        _check_offsets(facts, variable)
+    _check_workgroup_blocks(facts, entry, by_storage.get(StorageClass.Workgroup, []))
+
+
+def _check_output_counts(facts: Facts, entry: EntryPoint) -> None:
+    most = [entry.modes[mode].literals[1] for mode in _OUTPUT_COUNTS]
+    for function in facts.call_tree([entry.function]):
+        for inst in facts.usages[function].output_counts:
+            for count, limit in zip(inst.args, most, strict=True):
+                rule = f"{{}} is more than the {limit} that the entry point's mode allows"
+                require(known_value(count) <= limit, inst, rule, count)
+
+
+def _check_offsets(facts: Facts, variable: Instruction) -> None:
+    struct = data_type(variable)
+    if any(
+        decoration.kind == Decoration.Offset and decoration.member >= 0
+        for decoration in struct.decorations
+    ):
+        rule = "the members of an input cannot have an Offset @Offset-12509"
+        require(variable.literals[0] == StorageClass.Output, variable, rule)
+        rule = "the members of an output have an Offset only for transform feedback @Offset-04716"
+        require(facts.has(Capability.TransformFeedback), variable, rule)
+
+
+def _check_workgroup_blocks(facts: Facts, entry: EntryPoint, variables: list[Instruction]) -> None:
+    blocks = [variable for variable in variables if has(data_type(variable), BLOCK)]
+    for variable in variables if facts.shader else []:
+        rule = "in a shader, an untyped Workgroup variable must be a Block"
+        require(variable.op == Op.Variable or has(data_type(variable), BLOCK), variable, rule)
+    if not blocks:
+        return
+    needed = Capability.WorkgroupMemoryExplicitLayoutKHR
+    require_capability(facts, blocks[0], needed, "a Workgroup Block")
+    if not facts.has(Capability.UntypedPointersKHR):
+        rule = "if one Workgroup variable is a Block, all must be"
+        require(len(blocks) == len(variables), entry.inst, rule)
+        for variable in blocks if len(blocks) > 1 else []:
+            rule = "one of several Workgroup Blocks must be Aliased"
+            require(variable.has(Decoration.Aliased), variable, rule)
 
 
 def _entry_point(facts: Facts, inst: Instruction) -> EntryPoint:
@@ -85,16 +157,16 @@ def _entry_point(facts: Facts, inst: Instruction) -> EntryPoint:
     if not isinstance(function, Function):
         raise Violation(inst, "{} is not a function", function)
     entry = EntryPoint(inst, function, inst.args[at + 1 :])
-    require(function.type.op == Op.TypeVoid, inst, "{} must return void", function)
+    require(function.type.op == Op.TypeVoid, inst, "{} must return void @None-04633", function)
     takes_none = entry.stage == stages.KERNEL or len(function.args[0].args) == 1
-    require(takes_none, inst, "{} must have no parameters", function)
+    require(takes_none, inst, "{} must have no parameters @None-04633", function)
     listed: set[Instruction] = set()
     for variable in entry.interface:
         is_global = is_variable(variable) and variable.block is None
         require(is_global, inst, "{} is not a global variable", variable)
         type = data_type(variable)
         if has(type, BUILT_INS):
-            require(has(type, BLOCK), type, "a struct of built-ins must be a Block")
+            require(has(type, BLOCK), type, "a struct of built-ins must be a Block @Location-04919")
         if facts.version >= VERSION_1_4:
             require(variable not in listed, inst, "{} is listed twice", variable)
             listed.add(variable)
@@ -140,11 +212,12 @@ def _reaches(
 
 def _check_call_tree(facts: Facts, entry: EntryPoint, reach: _Reach) -> None:
     if facts.vulkan:
-        require(not reach.recursive, entry.inst, "Vulkan does not allow recursion")
+        require(not reach.recursive, entry.inst, "Vulkan does not allow recursion @None-04634")
     listed = set(entry.interface)
     for variable in entry.variables:
-        if entry.stage & ~_STAGES_OF_STORAGE.get(variable.literals[0], stages.ALL):
-            raise Violation(entry.inst, "this stage lacks the storage class of {}", variable)
+        allowed, vuid = _STAGES_OF_STORAGE.get(variable.literals[0], (stages.ALL, ""))
+        if entry.stage & ~allowed:
+            raise Violation(entry.inst, "this stage lacks the storage class of {}" + vuid, variable)
         if facts.version >= VERSION_1_4 or _is_input_or_output(variable):
             rule = "the entry point uses {}, but does not list it"
             require(variable in listed, entry.inst, rule, variable)
@@ -154,13 +227,9 @@ def _check_call_tree(facts: Facts, entry: EntryPoint, reach: _Reach) -> None:
 
 
 def _barred_instruction(facts: Facts, entry: EntryPoint, stage: int) -> Violation:
-    functions, seen = [entry.function], {entry.function}
-    for function in functions:
-        usage = facts.usages[function]
-        for limit in usage.limits:
+    for function in facts.call_tree([entry.function]):
+        for limit in facts.usages[function].limits:
             if limit.barred & stage:
                 where = f", but the {stages.stage_names(entry.stage)} entry point {{}} reaches it"
                 return Violation(limit.inst, limit.rule + where, entry.function)
-        functions += [callee for callee in dict.fromkeys(usage.callees) if callee not in seen]
-        seen.update(usage.callees)
     raise AssertionError("a barred stage comes from some limit")

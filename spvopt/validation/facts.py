@@ -15,7 +15,10 @@ from spvopt.validation.options import ValidatorOptions
 
 
 class Violation(Exception):
-    """`inst` breaks a rule. A `{}` in `rule` stands for the name of `subject`."""
+    """`inst` breaks a rule. A `{}` in `rule` stands for the name of `subject`.
+
+    A word such as `@None-04634` is Vulkan's VUID for the rule, less `VUID-StandaloneSpirv-`.
+    """
 
     def __init__(self, inst: Instruction, rule: str, subject: Instruction = NOTHING) -> None:
         super().__init__(rule)
@@ -51,6 +54,7 @@ class Usage:
         self.callees: list[Function] = []
         self.limits: list[StageLimit] = []
         self.barred = 0
+        self.output_counts: list[Instruction] = []  # each an OpSetMeshOutputsEXT
 
 
 _LOGICAL: Final = (AddressingModel.Logical, AddressingModel.PhysicalStorageBuffer64)
@@ -81,9 +85,15 @@ class Facts:
         self.unique_types: set[tuple[int, ...]] = set()
         self.forward_pointers: set[Instruction] = set()
         self.has_stored_only_types = False
-        self.has_workgroup_size = False  # the built-in, which overrides LocalSize
+        self.has_encoded_floats = False
+        self.workgroup_size: Instruction | None = None  # the built-in, which overrides LocalSize
+        self.rounded: set[Instruction] = set()  # with an FPRoundingMode, in a shader
         self.decorated: dict[Instruction, None] = {}
-        self.uniform_pointers: set[Instruction] = set()  # into a Block
+        self.extended_checks: dict[Instruction, Check] = {}  # by import
+        self.largest_scalars: dict[Instruction, int] = {}  # of arrays and structs, in bytes
+        # Storage classes and types that instructions on untyped pointers lay over memory.
+        self.viewed_types: dict[tuple[int, Instruction], None] = {}
+        self.origins: dict[Instruction, Instruction] = {}  # the variables of pointers to resources
         self.struct_depths: dict[Instruction, int] = {}
         self.allowed_enumerants: set[int] = set()
         self.matching_types: set[tuple[int, int, bool]] = set()
@@ -97,6 +107,17 @@ class Facts:
     def has(self, capability: int) -> bool:
         """Whether it is declared, or implied by one that is."""
         return capability in self.capabilities
+
+    def call_tree(self, roots: list[Function]) -> list[Function]:
+        """Once the walk has ended."""
+        found = dict.fromkeys(roots)
+        pending = list(found)
+        for function in pending:
+            for callee in self.usages[function].callees:
+                if callee not in found:
+                    found[callee] = None
+                    pending.append(callee)
+        return pending
 
     def bar_stages(self, inst: Instruction, barred: int, rule: str) -> None:
         """No entry point of these stages may reach the current function."""

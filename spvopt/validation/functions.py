@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from spvopt.hints import Final
 from spvopt.ir.core import Block, Function, Instruction
+from spvopt.spec.classes import is_type
 from spvopt.spec.enums import AddressingModel, Capability, LoopControl, StorageClass
 from spvopt.spec.environments import VERSION_1_6
+from spvopt.spec.layout import bits_of
 from spvopt.spec.opcodes import Op
 from spvopt.validation import traits
 from spvopt.validation.composites import check_narrow_literals, types_match
@@ -52,7 +54,6 @@ def _call(facts: Facts, inst: Instruction) -> None:
     for index in range(1, len(inst.args)):
         arg, wanted = inst.args[index], signature.args[index]
         require_value(inst, arg)
-        require(arg.serial < inst.serial, inst, "{} is used before its definition", arg)
         if arg.type is not wanted:
             relaxed = facts.before_legalization and _pointees_match(facts, arg.type, wanted)
             require(relaxed, inst, "{} is not of its parameter's type", arg)
@@ -62,6 +63,9 @@ def _call(facts: Facts, inst: Instruction) -> None:
 
 def _pointees_match(facts: Facts, first: Instruction, second: Instruction) -> bool:
     if first.op != Op.TypePointer or second.op != Op.TypePointer:
+        return False
+    given = [(d.kind, d.literals) for d in first.decorations]
+    if any((d.kind, d.literals) not in given for d in second.decorations):
         return False
     return types_match(facts, first.args[0], second.args[0], False)
 
@@ -110,6 +114,24 @@ def _loop_merge(facts: Facts, inst: Instruction) -> None:
     if control & LoopControl.DontUnroll:
         unrolling = LoopControl.Unroll | LoopControl.PeelCount | LoopControl.PartialCount
         require(not control & unrolling, inst, "DontUnroll contradicts the other loop controls")
+    if control & LoopControl.IterationMultiple:
+        earlier = (
+            LoopControl.DependencyLength | LoopControl.MinIterations | LoopControl.MaxIterations
+        )
+        multiple = inst.literals[1 + len(bits_of(control & earlier))]
+        require(multiple != 0, inst, "IterationMultiple cannot be zero")
+
+
+def _output_counts(facts: Facts, inst: Instruction) -> None:
+    facts.usage.output_counts.append(inst)
+
+
+def _abort(facts: Facts, inst: Instruction) -> None:
+    type, message = inst.args[0], inst.args[1]
+    is_concrete = is_type(type.op) and not has(type, traits.HOLDS_OPAQUE) and type.op != Op.TypeVoid
+    require(is_concrete, inst, "{} is not a concrete type", type)
+    rule = "the message must match {} in everything but decorations"
+    require(types_match(facts, type, message.type, False), inst, rule, type)
 
 
 def check_phi(facts: Facts, function: Function, block: Block, phi: Instruction) -> None:
@@ -146,5 +168,7 @@ CHECKS: Final[dict[int, Check]] = by_opcode(
     (_call, [Op.FunctionCall]),
     (_return, [Op.Return, Op.ReturnValue]),
     (_branch, [Op.BranchConditional, Op.Switch]),
+    (_abort, [Op.AbortKHR]),
+    (_output_counts, [Op.SetMeshOutputsEXT]),
     (_loop_merge, [Op.LoopMerge]),
 )

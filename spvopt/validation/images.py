@@ -5,15 +5,57 @@ from __future__ import annotations
 from spvopt.hints import Final
 from spvopt.ir.core import Instruction
 from spvopt.spec.classes import is_any_constant
-from spvopt.spec.enums import Capability, Dim, ImageOperands, StorageClass
+from spvopt.spec.enums import Capability, Dim, ImageFormat, ImageOperands, StorageClass
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import span
 from spvopt.validation import stages, traits
 from spvopt.validation.facts import Check, Facts, Violation, by_opcode, require
+from spvopt.validation.modes import WITH_DERIVATIVES
 from spvopt.validation.needs import require_capability
-from spvopt.validation.signatures import pattern_of, require_operand
+from spvopt.validation.signatures import Topic, pattern_of, require_operand
 from spvopt.validation.synchronization import check_memory_scope
 from spvopt.validation.traits import component, has, known_value, lanes, may_equal
-from spvopt.validation.types import ARRAYED, DEPTH, DIM, FORMAT, MULTISAMPLED, SAMPLED
+from spvopt.validation.types import (
+    ARRAYED,
+    DEPTH,
+    DIM,
+    FORMAT,
+    MULTISAMPLED,
+    SAMPLED,
+    SIGNED_FORMATS,
+)
+
+_SIGNATURES: Final = """
+SampledImage: Image Sampler -> SampledImage
+Image: SampledImage -> Image
+ImageSampleImplicitLod ImageSampleProjImplicitLod ImageSampleProjExplicitLod:
+  SampledImage float32* -> numberx4
+ImageSampleExplicitLod: SampledImage number32* -> numberx4
+ImageSampleDrefImplicitLod ImageSampleDrefExplicitLod ImageSampleProjDrefImplicitLod
+  ImageSampleProjDrefExplicitLod: SampledImage float32* float32 -> number
+ImageFetch: Image int32* -> numberx4
+ImageGather: SampledImage float32* int32 -> numberx4
+ImageDrefGather: SampledImage float32* float32 -> numberx4
+ImageRead: Image number32* -> number*
+ImageWrite: Image number32* number*
+ImageSparseSampleImplicitLod: SampledImage float32* -> Struct
+ImageSparseSampleExplicitLod: SampledImage number32* -> Struct
+ImageSparseSampleDrefImplicitLod ImageSparseSampleDrefExplicitLod ImageSparseDrefGather:
+  SampledImage float32* float32 -> Struct
+ImageSparseGather: SampledImage float32* int32 -> Struct
+ImageSparseFetch: Image int32* -> Struct
+ImageSparseRead: Image number32* -> Struct
+ImageSparseTexelsResident: int -> bool
+ImageQueryFormat ImageQueryOrder ImageQueryLevels ImageQuerySamples: Image -> int
+ImageQuerySize ImageQuerySizeLod: Image int32 -> int*
+ImageQueryLod: SampledImage number32* -> floatx2
+ImageTexelPointer: &Image int* int -> pointer
+UntypedImageTexelPointerEXT: any pointer int* int -> UntypedPointerKHR
+ImageGatherQCOM: SampledImage float32* int32 int32 -> numberx4
+ColorAttachmentReadEXT: Image int32 -> number*
+DepthAttachmentReadEXT: int32 -> float32
+StencilAttachmentReadEXT: int32 -> int32
+"""
 
 _IMPLICIT: Final = 1
 _EXPLICIT: Final = 2
@@ -31,7 +73,7 @@ _ACCESSES: Final[list[tuple[int, list[int]]]] = [
     (_EXPLICIT | _PROJECTIVE, [Op.ImageSampleProjExplicitLod]),
     (_IMPLICIT | _PROJECTIVE | _COMPARES, [Op.ImageSampleProjDrefImplicitLod]),
     (_EXPLICIT | _PROJECTIVE | _COMPARES, [Op.ImageSampleProjDrefExplicitLod]),
-    (_GATHERS, [Op.ImageGather, Op.ImageSparseGather]),
+    (_GATHERS, [Op.ImageGather, Op.ImageSparseGather, Op.ImageGatherQCOM]),
     (_GATHERS | _COMPARES, [Op.ImageDrefGather, Op.ImageSparseDrefGather]),
     (_FETCHES, [Op.ImageFetch, Op.ImageSparseFetch]),
     (_STORAGE, [Op.ImageRead, Op.ImageSparseRead, Op.ImageWrite]),
@@ -57,9 +99,16 @@ _STORAGE_NEEDS: Final = {
     Dim.Rect: Capability.ImageRect,
     Dim.Buffer: Capability.ImageBuffer,
 }
+_LEVELLED: Final = (Dim.Dim1D, Dim.Dim2D, Dim.Dim3D, Dim.Cube)
+_ATTACHMENTS: Final = (Dim.SubpassData, Dim.TileImageDataEXT)
+_ATOMIC_FORMATS: Final = (
+    ImageFormat.R32f, ImageFormat.R32i, ImageFormat.R32ui, ImageFormat.R64i, ImageFormat.R64ui,
+)  # fmt: skip
 
 
 def _image_type(inst: Instruction) -> Instruction:
+    if inst.op == Op.UntypedImageTexelPointerEXT:
+        return inst.args[0]
     type = inst.args[0].type
     return type if type.op == Op.TypeImage else type.args[0]
 
@@ -71,7 +120,7 @@ def _axes(image: Instruction) -> int:
 
 
 def _has_levels(image: Instruction) -> bool:
-    return image.literals[DIM] <= Dim.Cube
+    return image.literals[DIM] in _LEVELLED
 
 
 def _require_coordinates(inst: Instruction, needed: int) -> None:
@@ -117,13 +166,49 @@ def _access(facts: Facts, inst: Instruction) -> None:
     if inst.literals and inst.literals[0] & (ImageOperands.SignExtend | ImageOperands.ZeroExtend):
         unchecked = inst.type.op == Op.TypeStruct or inst.op == Op.ImageWrite
         require(unchecked or has(texel, traits.INT), inst, "only an integer texel can be extended")
+        if inst.literals[0] & ImageOperands.ZeroExtend and not unchecked:
+            require(has(texel, traits.UNSIGNED), inst, "a zero-extended texel must be unsigned")
     if access & _PROJECTIVE:
         flat = dim in (Dim.Dim1D, Dim.Dim2D, Dim.Dim3D, Dim.Rect) and not fields[ARRAYED]
         require(flat, inst, "projection needs a 1D, 2D, 3D or Rect image that is not arrayed")
     if access & _GATHERS:
         rule = "gathering needs a 2D, Cube or Rect image"
         require(dim in (Dim.Dim2D, Dim.Cube, Dim.Rect), inst, rule)
+    if inst.op == Op.ImageGatherQCOM:
+        _check_gather_mode(facts, inst, known_value(inst.args[3]))
+    if facts.vulkan:
+        _check_for_vulkan(inst, access, image)
     _check_operands(facts, inst, access, image)
+
+
+def _check_gather_mode(facts: Facts, inst: Instruction, mode: int) -> None:
+    require(mode <= 3, inst, "the mode must be from 0 to 3")
+    if mode >= 0:
+        extended = Capability.ImageGatherExtendedModesQCOM
+        require_capability(
+            facts, inst, extended if mode else Capability.ImageGatherLinearQCOM, "this mode"
+        )
+
+
+def _check_for_vulkan(inst: Instruction, access: int, image: Instruction) -> None:
+    fields, sampled_type = image.literals, image.args[0]
+    if fields[DIM] == Dim.SubpassData:
+        at = inst.args[1]
+        is_zero = at.op == Op.ConstantComposite and all(known_value(each) == 0 for each in at.args)
+        rule = "in Vulkan, subpass data is read at the constant (0, 0) @SubpassData-04660"
+        require(is_zero or at.op == Op.ConstantNull, inst, rule)
+    if access & _COMPARES:
+        rule = "in Vulkan, a 3D image has no depth to compare @OpImage-04777"
+        require(fields[DIM] != Dim.Dim3D, inst, rule)
+    elif access & _GATHERS:
+        rule = "in Vulkan, the component must be a constant @OpImageGather-04664"
+        require(is_any_constant(inst.args[2].op), inst, rule)
+    if fields[FORMAT] and has(sampled_type, traits.INT):
+        mask = inst.literals[0] if inst.literals else 0
+        signed = has(sampled_type, traits.SIGNED) or mask & ImageOperands.SignExtend != 0
+        signed = signed and not mask & ImageOperands.ZeroExtend
+        rule = "in Vulkan, the access must have the sign of the image's format @Image-04965"
+        require(signed == (fields[FORMAT] in SIGNED_FORMATS), inst, rule)
 
 
 def _check_storage_access(
@@ -148,7 +233,11 @@ def _check_storage_access(
         needed = Capability.StorageImageReadWithoutFormat + int(writes)
         require_capability(facts, inst, needed, "an image of unknown format")
     if facts.vulkan and not writes:
-        require(may_equal(lanes(texel), 4), inst, "in Vulkan, a read gives four components")
+        require(
+            may_equal(lanes(texel), 4),
+            inst,
+            "in Vulkan, a read gives four components @Result-04780",
+        )
 
 
 def _check_operands(facts: Facts, inst: Instruction, access: int, image: Instruction) -> None:
@@ -161,6 +250,7 @@ def _check_operands(facts: Facts, inst: Instruction, access: int, image: Instruc
     if access & _EXPLICIT and facts.strict:
         require(levels != 0, inst, "an explicit level of detail needs Lod or Grad")
     at = 3 if access & (_COMPARES | _GATHERS) or inst.op == Op.ImageWrite else 2
+    at += int(inst.op == Op.ImageGatherQCOM)
     pending = mask & _WITH_OPERAND
     while pending:
         bit = pending & -pending
@@ -227,7 +317,11 @@ def _check_offset(facts: Facts, inst: Instruction, access: int, bit: int, arg: I
         require(is_any_constant(arg.op), inst, "{} must be a constant", arg)
     elif facts.vulkan and not access & _GATHERS:
         allowed = facts.before_legalization or facts.options.allow_offset_texture_operand
-        require(allowed, inst, "in Vulkan, only a gather takes a variable Offset")
+        require(
+            allowed,
+            inst,
+            "in Vulkan, only a gather takes a variable Offset @RuntimeSpirv-Offset-10213",
+        )
 
 
 def _combine(facts: Facts, inst: Instruction) -> None:
@@ -249,14 +343,20 @@ def _query(facts: Facts, inst: Instruction) -> None:
         holds = fields[DIM] == Dim.Dim2D and fields[MULTISAMPLED] != 0
         require(holds, inst, "the image must be 2D and multisampled")
     elif op == Op.ImageQuerySize:
-        require(fields[DIM] <= Dim.Buffer, inst, "an attachment has no size")
+        require(fields[DIM] not in _ATTACHMENTS, inst, "an attachment has no size")
         sampled = _has_levels(image) and fields[SAMPLED] == 1 and not fields[MULTISAMPLED]
         require(not sampled, inst, "a sampled image with levels needs OpImageQuerySizeLod")
     else:
         require(_has_levels(image), inst, "the image must be 1D, 2D, 3D or Cube")
-        require(not facts.vulkan or fields[SAMPLED] == 1, inst, "in Vulkan, Sampled must be 1")
+        require(
+            not facts.vulkan or fields[SAMPLED] == 1,
+            inst,
+            "in Vulkan, Sampled must be 1 @OpImageQuerySizeLod-04659",
+        )
     if op == Op.ImageQueryLod:
         _require_coordinates(inst, _axes(image))
+        rule = "the coordinate must be of floats"
+        require(facts.kernel or has(inst.args[1].type, traits.FLOAT), inst, rule)
     elif op in (Op.ImageQuerySize, Op.ImageQuerySizeLod):
         rule = "a multisampled image has no levels"
         require(op == Op.ImageQuerySize or not fields[MULTISAMPLED], inst, rule)
@@ -267,6 +367,7 @@ def _query(facts: Facts, inst: Instruction) -> None:
 
 def _texel_pointer(facts: Facts, inst: Instruction) -> None:
     type, image = inst.type, _image_type(inst)
+    require(image.op == Op.TypeImage, inst, "{} is not an OpTypeImage", image)
     fields = image.literals
     require(type.literals[0] == StorageClass.Image, inst, "the result's class must be Image")
     if type.args:
@@ -275,19 +376,44 @@ def _texel_pointer(facts: Facts, inst: Instruction) -> None:
             require(has(image.args[0], traits.FLOAT), inst, "the image must be one of floats")
         else:
             require(texel is image.args[0], inst, "the result must point to {}", image.args[0])
-    require(fields[DIM] <= Dim.Buffer, inst, "an attachment has no texel pointers")
+    require(fields[DIM] not in _ATTACHMENTS, inst, "an attachment has no texel pointers")
     size = 3 if fields[DIM] == Dim.Cube else _axes(image) + fields[ARRAYED]
-    if not may_equal(lanes(inst.args[1].type), size):
+    if not may_equal(lanes(inst.args[-2].type), size):
         raise Violation(inst, f"the coordinate must have {size} components")
     rule = "the sample must be the constant 0 unless the image is multisampled"
-    require(fields[MULTISAMPLED] != 0 or known_value(inst.args[2]) == 0, inst, rule)
+    require(fields[MULTISAMPLED] != 0 or known_value(inst.args[-1]) == 0, inst, rule)
+    if facts.vulkan and fields[FORMAT] not in _ATOMIC_FORMATS:
+        halves = fields[FORMAT] in (ImageFormat.Rg16f, ImageFormat.Rgba16f)
+        rule = "in Vulkan, an atomic needs the format R32f, R32i, R32ui, R64i or R64ui @"
+        rule += "OpImageTexelPointer-04658" if type.args else "OpUntypedImageTexelPointerEXT-11416"
+        require(halves and facts.has(Capability.AtomicFloat16VectorNV), inst, rule)
 
 
-CHECKS: Final[dict[int, Check]] = by_opcode(
+def _query_format(facts: Facts, inst: Instruction) -> None:
+    rule = "tile image data has instructions of its own"
+    require(_image_type(inst).literals[DIM] != Dim.TileImageDataEXT, inst, rule)
+
+
+def _read_colour(facts: Facts, inst: Instruction) -> None:
+    image = _image_type(inst)
+    require(image.literals[DIM] == Dim.TileImageDataEXT, inst, "the image must be tile image data")
+    rule = "the texel's components must be of the image's sampled type, {}"
+    require(component(inst.type) is image.args[0], inst, rule, image.args[0])
+
+
+_CHECKS: Final[dict[int, Check]] = by_opcode(
     (_access, list(_ACCESS_OF)),
     (_combine, [Op.SampledImage]),
     (_separate, [Op.Image]),
     (_query, [Op.ImageQuerySize, Op.ImageQuerySizeLod, Op.ImageQueryLod]),
     (_query, [Op.ImageQueryLevels, Op.ImageQuerySamples]),
-    (_texel_pointer, [Op.ImageTexelPointer]),
+    (_query_format, [Op.ImageQueryFormat, Op.ImageQueryOrder]),
+    (_texel_pointer, [Op.ImageTexelPointer, Op.UntypedImageTexelPointerEXT]),
+    (_read_colour, [Op.ColorAttachmentReadEXT]),
 )
+_STAGES: Final[list[tuple[int, list[int]]]] = [
+    (WITH_DERIVATIVES, [op for op, access in _ACCESS_OF.items() if access & _IMPLICIT]),
+    (WITH_DERIVATIVES, [Op.ImageQueryLod]),
+    (stages.FRAGMENT, list(span(Op.ColorAttachmentReadEXT, Op.StencilAttachmentReadEXT))),
+]
+TOPIC: Final = Topic(_SIGNATURES, _CHECKS, _STAGES)

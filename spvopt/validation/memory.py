@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+from spvopt.analysis.locations import root_of
 from spvopt.analysis.memory import READ_ONLY_STORAGE
 from spvopt.hints import Final
-from spvopt.ir.core import Instruction
+from spvopt.ir.annotations import decoration_value
+from spvopt.ir.core import NOTHING, Instruction
 from spvopt.spec.additions import is_stand_in
-from spvopt.spec.enums import AddressingModel, Decoration, MemoryAccess, StorageClass
+from spvopt.spec.enums import (
+    AddressingModel,
+    BuiltIn,
+    Capability,
+    Decoration,
+    MemoryAccess,
+    StorageClass,
+)
 from spvopt.spec.environments import VERSION_1_4
+from spvopt.spec.layout import bits_of
 from spvopt.spec.opcodes import Op
 from spvopt.validation import stages, traits
 from spvopt.validation.composites import is_composite, types_match
@@ -15,8 +25,24 @@ from spvopt.validation.facts import Check, Facts, Violation, by_opcode, require,
 from spvopt.validation.needs import require_version
 from spvopt.validation.operands import require_pointer, require_type
 from spvopt.validation.synchronization import check_memory_scope
-from spvopt.validation.traits import POINTER, has, is_negative, known_value, without_array
-from spvopt.validation.variables import check_variable, holds_logical_pointer, is_variable_pointer
+from spvopt.validation.traits import (
+    POINTER,
+    has,
+    is_array,
+    is_negative,
+    is_power_of_two,
+    known_value,
+    without_array,
+)
+from spvopt.validation.types import largest_scalar
+from spvopt.validation.variables import (
+    check_variable,
+    data_type,
+    holds_logical_pointer,
+    is_variable,
+    is_variable_pointer,
+    smallest_access,
+)
 
 _TYPED_CHAINS: Final = [
     Op.AccessChain, Op.InBoundsAccessChain, Op.PtrAccessChain, Op.InBoundsPtrAccessChain,
@@ -38,6 +64,15 @@ _LAID_OUT: Final = (
     StorageClass.Uniform, StorageClass.StorageBuffer, StorageClass.PhysicalStorageBuffer,
     StorageClass.PushConstant,
 )  # fmt: skip
+_HEAPS: Final = {
+    Op.TypeSampler: (BuiltIn.SamplerHeapEXT, "Result-11336"),
+    Op.TypeImage: (BuiltIn.ResourceHeapEXT, "Result-11337"),
+    Op.TypeAccelerationStructureKHR: (BuiltIn.ResourceHeapEXT, "Result-11339"),
+}
+# The direction of an access, as the bit of the memory operand that suits it.
+WRITES: Final = MemoryAccess.MakePointerAvailable
+READS: Final = MemoryAccess.MakePointerVisible
+_WITH_ID: Final = WRITES | READS | MemoryAccess.AliasScopeINTELMask | MemoryAccess.NoAliasINTELMask
 
 # What an opcode may do with a logical pointer, as a result or as an operand.
 FREELY: Final = 0
@@ -49,7 +84,7 @@ _MAKE_FREELY: Final = (
     Op.ImageTexelPointer, Op.UntypedImageTexelPointerEXT, Op.CopyObject, Op.RawAccessChainNV,
     Op.AllocateNodePayloadsAMDX, Op.BufferPointerEXT,
 )  # fmt: skip
-_MAKE_VARIABLE: Final = (
+MAKE_VARIABLE: Final = (
     Op.Select, Op.Phi, Op.FunctionCall, Op.PtrAccessChain, Op.UntypedPtrAccessChainKHR, Op.Load,
     Op.ConstantNull, Op.Function,
 )  # fmt: skip
@@ -67,7 +102,7 @@ _TAKE_NEVER: Final = (
 def making_pointers(op: int) -> int:
     if op in _MAKE_FREELY or op in (Op.Undef, Op.ConstantFunctionPointerINTEL) or is_stand_in(op):
         return FREELY
-    return IF_VARIABLE if op in _MAKE_VARIABLE else NEVER
+    return IF_VARIABLE if op in MAKE_VARIABLE else NEVER
 
 
 def taking_pointers(op: int) -> int:
@@ -87,31 +122,37 @@ def check_logical_pointer(facts: Facts, inst: Instruction, value: Instruction, m
         raise Violation(inst, f"this instruction can {verb} a logical pointer {rule}")
 
 
-def _check_accessible(facts: Facts, inst: Instruction, pointer: Instruction) -> None:
+def check_accessible(facts: Facts, inst: Instruction, pointer: Instruction) -> None:
     require_pointer(inst, pointer)
     op = pointer.op
     if op not in (Op.Variable, Op.AccessChain) and facts.addressing == AddressingModel.Logical:
         varies = facts.variable_pointers or facts.relaxed_pointers
         allowed = (
-            op in _MAKE_FREELY or (op in _MAKE_VARIABLE and varies) or facts.before_legalization
+            op in _MAKE_FREELY or (op in MAKE_VARIABLE and varies) or facts.before_legalization
         )
         require(allowed or is_stand_in(op), inst, "{} is not a logical pointer", pointer)
 
 
 def _load(facts: Facts, inst: Instruction) -> None:
     pointer, type = inst.args[0], inst.type
-    _check_accessible(facts, inst, pointer)
+    check_accessible(facts, inst, pointer)
     if pointer.type.args:
         pointee = pointer.type.args[0]
         require(pointee is type, inst, "the result type must be the pointer's, {}", pointee)
     if has(type, traits.HOLDS_RUNTIME_ARRAY) and not facts.before_legalization:
         raise Violation(inst, "a runtime array cannot be loaded")
+    if facts.vulkan:
+        if pointer.type.literals[0] == StorageClass.Output:
+            rule = "in Vulkan, a mesh shader cannot read its outputs @MeshEXT-07107"
+            facts.bar_stages(inst, stages.MESH_EXT, rule)
+        elif type.op in _HEAPS and facts.has(Capability.DescriptorHeapEXT):
+            _check_handle_origin(facts, inst)
     _check_transfer(facts, inst, pointer, type)
 
 
 def _store(facts: Facts, inst: Instruction) -> None:
     pointer, value = inst.args[0], inst.args[1]
-    _check_accessible(facts, inst, pointer)
+    check_accessible(facts, inst, pointer)
     require(value.type.op not in (Op.TypeVoid, Op.Nop), inst, "{} is not a value", value)
     if pointer.type.args and pointer.type.args[0] is not value.type:
         pointee = pointer.type.args[0]
@@ -121,14 +162,19 @@ def _store(facts: Facts, inst: Instruction) -> None:
     if storage != StorageClass.Function:
         require(storage not in READ_ONLY_STORAGE, inst, "{} points to read-only storage", pointer)
         if storage == StorageClass.HitAttributeKHR:
-            rule = "a hit shader cannot write its hit attributes"
+            rule = "a hit shader cannot write its hit attributes @HitAttributeKHR-04703"
             facts.bar_stages(inst, stages.ANY_HIT | stages.CLOSEST_HIT, rule)
         elif storage == StorageClass.Uniform and facts.vulkan:
-            rule = "in Vulkan, a Uniform Block is read-only"
-            require(pointer not in facts.uniform_pointers, inst, rule)
-    if facts.vulkan and has(value.type, traits.HOLDS_OPAQUE) and not facts.before_legalization:
+            rule = "in Vulkan, a Uniform Block is read-only @Uniform-06925"
+            require(not _is_in_uniform_block(facts, pointer), inst, rule)
+    is_handle = has(value.type, traits.HOLDS_OPAQUE | traits.HOLDS_DESCRIPTOR)
+    if facts.vulkan and is_handle and not facts.before_legalization:
         bindless = "SPV_NV_bindless_texture" in facts.extensions
-        require(bindless, inst, "in Vulkan, an image or a sampler cannot be stored")
+        require(
+            bindless,
+            inst,
+            "in Vulkan, an image, a sampler or another handle cannot be stored @OpTypeImage-06924",
+        )
     _check_transfer(facts, inst, pointer, value.type)
 
 
@@ -138,72 +184,102 @@ def _check_transfer(
     if has(type, traits.HOLDS_STORED_ONLY) and facts.shader:
         rule = "without Int8, Int16 or Float16, an array or struct of them cannot move as a whole"
         require(has(type, traits.NUMBER), inst, rule)
-    if pointer.type.literals[0] == StorageClass.PhysicalStorageBuffer:
-        aligned = bool(inst.literals) and inst.literals[0] & MemoryAccess.Aligned != 0
-        require(aligned, inst, "an access to PhysicalStorageBuffer must be Aligned")
-    if inst.literals:
-        _check_memory_operands(facts, inst, 1 if inst.op == Op.Load else 2)
+    storage = pointer.type.literals[0]
+    if not pointer.type.args:
+        facts.viewed_types[storage, type] = None
+    if inst.literals or storage == StorageClass.PhysicalStorageBuffer:
+        reads = inst.op == Op.Load
+        check_memory_operand(facts, inst, [pointer], READS if reads else WRITES, 1 if reads else 2)
+        if storage == StorageClass.PhysicalStorageBuffer and facts.vulkan:
+            least = largest_scalar(facts, type)
+            if inst.literals[1] < least:
+                rule = (
+                    f"in Vulkan, the alignment must be at least {least}, the largest scalar's size"
+                )
+                raise Violation(inst, rule + " @PhysicalStorageBuffer64-06314")
 
 
-def _check_memory_operands(facts: Facts, inst: Instruction, next_arg: int) -> None:
-    literals = inst.literals
-    at = 0
-    while at < len(literals):
-        if at:
-            require_version(facts, inst, VERSION_1_4, "a second memory operand")
-        mask = literals[at]
-        at += 1
-        if mask & MemoryAccess.Aligned:
-            alignment = literals[at]
-            at += 1
-            is_power = alignment > 0 and alignment & (alignment - 1) == 0
-            require(is_power, inst, "the alignment must be a power of two")
-        for bit, barred in (
-            (MemoryAccess.MakePointerAvailable, Op.Load),
-            (MemoryAccess.MakePointerVisible, Op.Store),
-        ):
-            if mask & bit:
-                rule = "a load cannot make a pointer available, nor a store make one visible"
-                require(inst.op != barred, inst, rule)
-                rule = "making a pointer available or visible needs NonPrivatePointer"
-                require(mask & MemoryAccess.NonPrivatePointer != 0, inst, rule)
-                check_memory_scope(facts, inst, inst.args[next_arg])
-                next_arg += 1
-        if mask & MemoryAccess.NonPrivatePointer and inst.op in (Op.Load, Op.Store):
+def check_memory_operand(
+    facts: Facts,
+    inst: Instruction,
+    pointers: list[Instruction],
+    direction: int,
+    next_arg: int,
+    at: int = 0,
+) -> None:
+    """Its mask is `literals[at]`, if there is one, and its ids start at `args[next_arg]`."""
+    mask = inst.literals[at] if at < len(inst.literals) else 0
+    if mask & MemoryAccess.Aligned:
+        require(
+            is_power_of_two(inst.literals[at + 1]), inst, "the alignment must be a power of two"
+        )
+    for pointer in pointers:
+        storage = pointer.type.literals[0]
+        if storage == StorageClass.PhysicalStorageBuffer:
+            rule = (
+                "an access to PhysicalStorageBuffer must be Aligned @PhysicalStorageBuffer64-04708"
+            )
+            require(mask & MemoryAccess.Aligned != 0, inst, rule)
+        if mask & MemoryAccess.NonPrivatePointer:
             rule = "NonPrivatePointer needs storage that invocations share"
-            require(inst.args[0].type.literals[0] in _SHARED, inst, rule)
+            require(storage in _SHARED, inst, rule)
+    for bit in (WRITES, READS):
+        if mask & bit:
+            rule = "a load cannot make a pointer available, nor a store make one visible"
+            require(direction & bit != 0, inst, rule)
+            rule = "making a pointer available or visible needs NonPrivatePointer"
+            require(mask & MemoryAccess.NonPrivatePointer != 0, inst, rule)
+            check_memory_scope(facts, inst, inst.args[next_arg])
+            next_arg += 1
 
 
 def _copy(facts: Facts, inst: Instruction) -> None:
+    target, source = inst.args[0], inst.args[1]
     if inst.op == Op.CopyMemorySized:
-        size = inst.args[2]
-        require(known_value(size) != 0, inst, "the size cannot be zero")
-        require(size.op != Op.Constant or not is_negative(size), inst, "the size is negative")
-        _check_memory_operands(facts, inst, 3)
-        return
-    pointees = inst.args[0].type.args + inst.args[1].type.args
-    require(bool(pointees), inst, "one of the pointers must be typed")
-    require(pointees[0] is pointees[-1], inst, "both pointers must point to the same type")
-    require(pointees[0].op != Op.TypeVoid, inst, "void cannot be copied")
-    _check_memory_operands(facts, inst, 2)
+        _check_size(facts, inst, inst.args[2])
+    else:
+        pointees = target.type.args + source.type.args
+        require(bool(pointees), inst, "one of the pointers must be typed")
+        require(pointees[0] is pointees[-1], inst, "both pointers must point to the same type")
+        require(pointees[0].op != Op.TypeVoid, inst, "void cannot be copied")
+        rule = "without Int8, Int16 or Float16, memory that holds them cannot be copied"
+        require(not (facts.shader and has(pointees[0], traits.HOLDS_STORED_ONLY)), inst, rule)
+    next_arg = 3 if inst.op == Op.CopyMemorySized else 2
+    mask = inst.literals[0] if inst.literals else 0
+    second = 2 if mask & MemoryAccess.Aligned else 1
+    if second >= len(inst.literals):
+        check_memory_operand(facts, inst, [target, source], READS | WRITES, next_arg)
+    else:
+        require_version(facts, inst, VERSION_1_4, "a second memory operand")
+        check_memory_operand(facts, inst, [target], WRITES, next_arg)
+        next_arg += len(bits_of(mask & _WITH_ID))
+        check_memory_operand(facts, inst, [source], READS, next_arg, second)
+
+
+def _check_size(facts: Facts, inst: Instruction, size: Instruction) -> None:
+    count = known_value(size)
+    require(count != 0, inst, "the size cannot be zero")
+    require(size.op != Op.Constant or not is_negative(size), inst, "the size is negative")
+    if facts.shader and count > 0 and traits.width(size.type) == 32:
+        for pointer in inst.args[:2]:
+            unit = smallest_access(facts, pointer.type.literals[0])
+            if count % unit:
+                rule = f"the storage class of {{}} allows only sizes that are multiples of {unit}"
+                raise Violation(inst, rule, pointer)
 
 
 def _access_chain(facts: Facts, inst: Instruction) -> None:
     args, result = inst.args, inst.type
     op = inst.op
-    typed = op < Op.UntypedAccessChainKHR
+    typed = op == Op.AccessChain or op in _TYPED_CHAINS
     base = args[0 if typed else 1]
     if typed:
         require(result.op == Op.TypePointer, inst, "the result type must be an OpTypePointer")
         require(base.type.op == Op.TypePointer, inst, "{} is not a typed pointer", base)
         type = base.type.args[0]
     else:
-        rule = "the result type must be an OpTypeUntypedPointerKHR"
-        require(result.op == Op.TypeUntypedPointerKHR, inst, rule)
         type = args[0]
-        require_type(inst, type)
-        require(not has(type, POINTER), inst, "the base type cannot be a pointer")
-        require_pointer(inst, base)
+        _check_untyped_base(facts, inst, type, base)
     storage = result.literals[0]
     rule = "the result must have the storage class of {}"
     require(storage == base.type.literals[0], inst, rule, base)
@@ -216,8 +292,82 @@ def _access_chain(facts: Facts, inst: Instruction) -> None:
         type = _step(facts, inst, type, args[at])
     if typed:
         require(result.args[0] is type, inst, "the result must point to the member, {}", type)
-    if facts.vulkan and storage == StorageClass.Uniform and base in facts.uniform_pointers:
-        facts.uniform_pointers.add(inst)
+    if facts.vulkan and storage in (StorageClass.Uniform, StorageClass.UniformConstant):
+        facts.origins[inst] = _origin(facts, base)
+
+
+def indexed_types(chain: Instruction) -> list[Instruction]:
+    """The types that a valid access chain steps through, and the one that it ends at."""
+    typed = chain.op in _TYPED_CHAINS
+    type = chain.args[0].type.args[0] if typed else chain.args[0]
+    found: list[Instruction] = []
+    for index in chain.args[(1 if typed else 2) + int(chain.op in _ELEMENT_CHAINS) :]:
+        found.append(type)
+        type = type.args[known_value(index) if type.op == Op.TypeStruct else 0]
+    return [*found, type]
+
+
+def _origin(facts: Facts, pointer: Instruction) -> Instruction:
+    return facts.origins.get(pointer, pointer)
+
+
+def _copy_object(facts: Facts, inst: Instruction) -> None:
+    require(inst.type.op != Op.TypeVoid, inst, "a value cannot be void")
+    if facts.vulkan and has(inst.type, POINTER):
+        facts.origins[inst] = _origin(facts, inst.args[0])
+
+
+def _is_in_uniform_block(facts: Facts, pointer: Instruction) -> bool:
+    variable = _origin(facts, pointer)
+    if not is_variable(variable) or variable.literals[0] != StorageClass.Uniform:
+        return False
+    return has(without_array(data_type(variable)), traits.BLOCK)
+
+
+def _is_block_array(type: Instruction) -> bool:
+    return is_array(type) and has(type.args[0], traits.BLOCK | traits.BUFFER_BLOCK)
+
+
+def _check_untyped_base(
+    facts: Facts, inst: Instruction, type: Instruction, base: Instruction
+) -> None:
+    rule = "the result type must be an OpTypeUntypedPointerKHR"
+    require(inst.type.op == Op.TypeUntypedPointerKHR, inst, rule)
+    require_type(inst, type)
+    require(not has(type, POINTER), inst, "the base type cannot be a pointer")
+    require_pointer(inst, base)
+    facts.viewed_types[base.type.literals[0], type] = None
+    actual = (
+        data_type(base) if is_variable(base) else base.type.args[0] if base.type.args else NOTHING
+    )
+    if _is_block_array(type) or _is_block_array(actual):
+        rule = "an array of blocks must be both the base type and the type that {} points to"
+        require(type is actual or (actual is NOTHING and not is_variable(base)), inst, rule, base)
+
+
+def _check_handle_origin(facts: Facts, inst: Instruction) -> None:
+    heap, vuid = _HEAPS[inst.type.op]
+    variable = _origin(facts, inst.args[0])
+    if is_variable(variable) and variable.literals[0] == StorageClass.UniformConstant:
+        bound = variable.has(Decoration.DescriptorSet) or variable.has(Decoration.Binding)
+        rule = "in Vulkan, {} needs a binding, or must be the heap for this type"
+        in_heap = decoration_value(variable, Decoration.BuiltIn) == heap
+        require(bound or in_heap, inst, f"{rule} @{vuid}", variable)
+
+
+def _buffer_pointer(facts: Facts, inst: Instruction) -> None:
+    require(has(inst.type, POINTER), inst, "the result type must be a pointer")
+    storage = inst.type.literals[0]
+    rule = "the result must point into Uniform or StorageBuffer"
+    require(storage in (StorageClass.Uniform, StorageClass.StorageBuffer), inst, rule)
+    heap = inst.args[0]
+    require(heap.type.op == Op.TypeUntypedPointerKHR, inst, "{} is not an untyped pointer", heap)
+    heap = root_of(heap)
+    if is_variable(heap):
+        in_heap = decoration_value(heap, Decoration.BuiltIn) == BuiltIn.ResourceHeapEXT
+        require(in_heap, inst, "{} is not the ResourceHeapEXT", heap)
+    if inst.type.args:
+        facts.viewed_types[storage, inst.type.args[0]] = None
 
 
 def _step(facts: Facts, inst: Instruction, type: Instruction, index: Instruction) -> Instruction:
@@ -248,6 +398,14 @@ def _check_element(
         strided = base.type.has(Decoration.ArrayStride)
         strided = strided or base.type.has(Decoration.ArrayStrideIdEXT)
         require(strided, inst, "the type of {} needs an ArrayStride", base)
+    if facts.vulkan:
+        storage = base.type.literals[0]
+        if storage != StorageClass.PhysicalStorageBuffer and inst.op == Op.PtrAccessChain:
+            tags = {StorageClass.Workgroup: "Base-07651", StorageClass.StorageBuffer: "Base-07652"}
+            rule = "in Vulkan, only a physical or a variable pointer can be stepped @"
+            require(
+                is_variable_pointer(facts, base.type), inst, rule + tags.get(storage, "Base-07650")
+            )
 
 
 def _array_length(facts: Facts, inst: Instruction) -> None:
@@ -256,6 +414,14 @@ def _array_length(facts: Facts, inst: Instruction) -> None:
     is_last = inst.literals[0] == len(struct.args) - 1
     rule = "the member must be the last of {}, and a runtime array"
     require(is_last and struct.args[-1].op == Op.TypeRuntimeArray, inst, rule, struct)
+    storage = inst.args[-1].type.literals[0]
+    if inst.op == Op.UntypedArrayLengthKHR:
+        facts.viewed_types[storage, struct] = None
+    if facts.vulkan and storage == StorageClass.Uniform:
+        rule = (
+            "in Vulkan, an array in a Uniform Block has no length to ask for @OpArrayLength-11805"
+        )
+        require(not has(struct, traits.BLOCK), inst, rule)
 
 
 def _compare_pointers(facts: Facts, inst: Instruction) -> None:
@@ -271,20 +437,10 @@ def _compare_pointers(facts: Facts, inst: Instruction) -> None:
         require(first.literals[0] != StorageClass.PhysicalStorageBuffer, inst, rule)
 
 
-def _matrix_length(facts: Facts, inst: Instruction) -> None:
-    type = inst.args[0]
-    require(has(type, traits.COOPERATIVE), inst, "{} is not a cooperative matrix type", type)
-
-
-def _variable(facts: Facts, inst: Instruction) -> None:
-    check_variable(facts, inst)
-    if inst.op == Op.Variable and has(without_array(inst.type.args[0]), traits.BLOCK):
-        facts.uniform_pointers.add(inst)
-
-
 CHECKS: Final[dict[int, Check]] = by_opcode(
-    (_variable, [Op.Variable, Op.UntypedVariableKHR]),
-    (_matrix_length, [Op.CooperativeMatrixLengthKHR, Op.CooperativeMatrixLengthNV]),
+    (check_variable, [Op.Variable, Op.UntypedVariableKHR]),
+    (_copy_object, [Op.CopyObject]),
+    (_buffer_pointer, [Op.BufferPointerEXT]),
     (_load, [Op.Load]),
     (_store, [Op.Store]),
     (_copy, [Op.CopyMemory, Op.CopyMemorySized]),

@@ -8,7 +8,7 @@ from spvopt.ir.debug import debug_kind, is_extended, is_non_semantic
 from spvopt.ir.operands import fields_of
 from spvopt.spec.additions import is_stand_in
 from spvopt.spec.classes import is_annotation, is_type
-from spvopt.spec.enums import StorageClass
+from spvopt.spec.enums import Capability
 from spvopt.spec.opcodes import Op
 from spvopt.validation.facts import Facts, Violation, require
 from spvopt.validation.traits import HOLDS_STORED_ONLY, POINTER, has
@@ -20,15 +20,18 @@ FUNCTIONS: Final = 4
 LATER: Final = 8  # ids that are defined after it
 NON_SEMANTIC: Final = 16
 FUNCTION_TYPES: Final = 32
-ANYTHING: Final = 63
+LATER_FUNCTIONS: Final = 64
+ANYTHING: Final = 127
+_ANYTHING_EARLIER: Final = ANYTHING & ~(LATER | LATER_FUNCTIONS)
 
 _TAKES: Final[list[tuple[int, list[int]]]] = [
     (ANYTHING, [Op.Name, Op.MemberName]),
-    (ANYTHING & ~LATER, [Op.Source, Op.Line]),
+    (_ANYTHING_EARLIER, [Op.Source, Op.Line]),
     (TYPES | FUNCTION_TYPES, [Op.Function, Op.AsmINTEL]),
     (TYPES | LATER, [Op.TypeForwardPointer]),
     (TYPES | TYPELESS, [Op.SizeOf]),
-    (TYPES | FUNCTIONS | LATER, [Op.ExecutionModeId]),
+    (TYPES | TYPELESS | FUNCTIONS | LATER, [Op.ExecutionModeId]),
+    (LATER, [Op.ConditionalCapabilityINTEL, Op.ConditionalExtensionINTEL]),
     (TYPES, [
         Op.UntypedVariableKHR, Op.UntypedAccessChainKHR, Op.UntypedInBoundsAccessChainKHR,
         Op.UntypedPtrAccessChainKHR, Op.UntypedInBoundsPtrAccessChainKHR, Op.UntypedArrayLengthKHR,
@@ -41,16 +44,19 @@ _TAKES: Final[list[tuple[int, list[int]]]] = [
     ]),
     (TYPELESS, [Op.AliasDomainDeclINTEL, Op.AliasScopeDeclINTEL, Op.AliasScopeListDeclINTEL]),
     (FUNCTIONS | LATER, [
-        Op.EntryPoint, Op.ConditionalEntryPointINTEL, Op.ExecutionMode,
+        Op.EntryPoint, Op.ConditionalEntryPointINTEL, Op.ExecutionMode, Op.GraphEntryPointARM,
+    ]),
+    (FUNCTIONS | LATER_FUNCTIONS, [
         Op.FunctionCall, Op.EnqueueKernel, Op.GetKernelNDrangeSubGroupCount,
         Op.GetKernelNDrangeMaxSubGroupSize, Op.GetKernelWorkGroupSize,
         Op.GetKernelPreferredWorkGroupSizeMultiple, Op.GetKernelLocalSizeForSubgroupCount,
         Op.GetKernelMaxNumSubgroups, Op.CooperativeMatrixPerElementOpNV,
         Op.CooperativeMatrixReduceNV, Op.CooperativeMatrixLoadTensorNV,
-        Op.ConstantFunctionPointerINTEL, Op.TaskSequenceCreateALTERA, Op.GraphEntryPointARM,
+        Op.ConstantFunctionPointerINTEL, Op.TaskSequenceCreateALTERA,
     ]),
 ]  # fmt: skip
 _TAKES_BY_OPCODE: Final = {op: takes for takes, opcodes in _TAKES for op in opcodes}
+_ALWAYS_USE: Final = (Op.Load, Op.Store, Op.AccessChain)
 _NEVER_TAKE_SAMPLED_IMAGE: Final = (Op.Phi, Op.Select)
 
 
@@ -66,7 +72,7 @@ def operands_taken(op: int) -> int:
 
 def extended_operands_taken(inst: Instruction) -> int:
     if is_non_semantic(inst):
-        return ANYTHING if inst.op == Op.ExtInstWithForwardRefsKHR else ANYTHING & ~LATER
+        return ANYTHING if inst.op == Op.ExtInstWithForwardRefsKHR else _ANYTHING_EARLIER
     return ANYTHING if debug_kind(inst) >= 0 else TYPELESS
 
 
@@ -84,7 +90,7 @@ def check_operands(facts: Facts, inst: Instruction, takes: int) -> None:
         op = arg.op
         if arg.serial >= inst.serial and not takes & LATER:
             announced = is_type(inst.op) and arg in facts.forward_pointers
-            announced = announced or (is_stand_in(inst.op) and op == Op.Function)
+            announced = announced or (op == Op.Function and takes & LATER_FUNCTIONS != 0)
             require(announced, inst, "{} is used before its definition", arg)
         if arg.type is NOTHING or op in (Op.Function, Op.ExtInst, Op.ExtInstWithForwardRefsKHR):
             _check_category(facts, inst, arg, takes)
@@ -96,7 +102,7 @@ def check_operands(facts: Facts, inst: Instruction, takes: int) -> None:
             if arg.block is not block or arg.serial >= inst.serial or op == Op.SampledImage:
                 _check_local(facts, inst, arg, block)
         elif op in (Op.Variable, Op.UntypedVariableKHR):
-            if inst.op < Op.GroupAsyncCopy or facts.strict or not _is_only_a_scope(inst, arg):
+            if inst.op in _ALWAYS_USE or facts.strict or not _is_only_a_scope(inst, arg):
                 facts.usage.variables[arg] = None
 
 
@@ -115,10 +121,10 @@ def _check_category(facts: Facts, inst: Instruction, arg: Instruction, takes: in
     elif is_type(arg.op):
         require(takes & TYPES != 0, inst, "{} is a type, where a value is needed", arg)
         if arg.op == Op.TypeFunction and not takes & FUNCTION_TYPES:
-            allowed = (
-                inst.op == Op.TypePointer and inst.literals[0] == StorageClass.CodeSectionINTEL
-            )
+            allowed = inst.op == Op.TypePointer and facts.has(Capability.FunctionPointersINTEL)
             require(allowed, inst, "only OpFunction can use the function type {}", arg)
+    elif arg.op == Op.AliasScopeListDeclINTEL and inst.literals:
+        return  # a memory operand
     elif facts.strict or arg.op not in (Op.String, Op.ExtInstImport):
         require(takes & TYPELESS != 0, inst, "{} is not a value", arg)
 

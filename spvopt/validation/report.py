@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from spvopt.hints import Final
 from spvopt.ir.core import NOTHING, Instruction, Location
 from spvopt.ir.debug import debug_kind
@@ -12,13 +14,14 @@ from spvopt.text.printer import Printer
 from spvopt.validation.facts import Violation
 
 _LONGEST_LINE: Final = 400
+_VUID: Final = re.compile(r" @([\w-]+-[0-9]{5})")
 
 
-def message(stream: Stream, violation: Violation) -> str:
+def message(stream: Stream, violation: Violation, for_vulkan: bool) -> str:
     """The rule; then the instruction; then its function and source line."""
     inst = violation.inst
     printer = Printer(stream)
-    rule = violation.rule
+    rule = _cited(violation.rule, for_vulkan)
     if violation.subject is not NOTHING:
         rule = rule.replace("{}", printer.name(violation.subject))
     lines = [f"invalid module: {rule}"]
@@ -33,6 +36,14 @@ def message(stream: Stream, violation: Violation) -> str:
         if places:
             lines.append(", ".join(places))
     return "\n  ".join([_printable(line) for line in lines])
+
+
+def _cited(rule: str, for_vulkan: bool) -> str:
+    tag = _VUID.search(rule)
+    if tag is None:
+        return rule
+    page = "StandaloneSpirv-" if tag[1].count("-") == 1 else ""
+    return rule.replace(tag[0], "") + (f" [VUID-{page}{tag[1]}]" if for_vulkan else "")
 
 
 def _printable(text: str) -> str:

@@ -33,9 +33,10 @@ GLOBALS_OR_CODE: Final = 14
 
 _EITHER: Final = (
     Op.Variable, Op.UntypedVariableKHR, Op.Undef, Op.PoisonKHR, Op.Line, Op.NoLine, Op.ExtInst,
-    Op.ExtInstWithForwardRefsKHR, Op.AsmTargetINTEL, Op.AsmINTEL, Op.AliasDomainDeclINTEL,
-    Op.AliasScopeDeclINTEL, Op.AliasScopeListDeclINTEL, Op.ConditionalCopyObjectINTEL,
+    Op.ExtInstWithForwardRefsKHR, Op.AsmTargetINTEL, Op.AsmINTEL, Op.ConditionalCopyObjectINTEL,
+    Op.ConstantPipeStorage,
 )  # fmt: skip
+_ALIASING: Final = (Op.AliasDomainDeclINTEL, Op.AliasScopeDeclINTEL, Op.AliasScopeListDeclINTEL)
 _GRAPH_OPCODES: Final = (
     Op.GraphEntryPointARM, Op.GraphARM, Op.GraphInputARM, Op.GraphSetOutputARM, Op.GraphEndARM,
 )  # fmt: skip
@@ -53,13 +54,15 @@ def section_of(op: int) -> int:
         return _PREAMBLE_SECTIONS[op]
     if is_annotation(op):
         return ANNOTATIONS
+    if op in _EITHER or op in _ALIASING:
+        return GLOBALS_OR_CODE
     if is_type(op) or is_any_constant(op) or op == Op.GraphConstantARM:
         return GLOBALS
     if op == Op.Function:
         return FUNCTIONS
     if op in _GRAPH_OPCODES:
         return GRAPHS
-    return GLOBALS_OR_CODE if op in _EITHER or is_stand_in(op) else CODE
+    return GLOBALS_OR_CODE if is_stand_in(op) else CODE
 
 
 def section_after(inst: Instruction, section: int, current: int) -> int:
@@ -67,6 +70,8 @@ def section_after(inst: Instruction, section: int, current: int) -> int:
     if section == GLOBALS_OR_CODE:
         if is_stand_in(inst.op):
             return current
+        if inst.op in _ALIASING:
+            return max(current, ANNOTATIONS)
         floats = inst.op in (Op.Line, Op.NoLine)
         if is_extended(inst):
             require(not _is_local_debug(inst), inst, "this debug instruction must be in a function")

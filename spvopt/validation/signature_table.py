@@ -5,8 +5,12 @@ A row is `Opcodes: operands -> result`, and goes on in indented lines. A type is
     bool int uint float number scalar   a scalar of that kind; `number` is `int` or `float`
     float32  float16/32                 of that width
     float*  float*+                     a scalar or a vector; or also a cooperative matrix
-    floatxN  float32x3  floatxNxN       a vector of any size; one of three; a matrix
-    Sampler  &RayQueryKHR  pointer      an OpTypeSampler; a pointer to an OpTypeRayQueryKHR; any
+    floatxN  floatx3/4  floatx3xN       a vector of any size; of three or four; a matrix of 3 rows
+    floatx2/3/4*                        a scalar, or a vector of those sizes
+    float32[N]  float32x3[2]            an array of any length; one of two vectors
+    Sampler  pointer                    an OpTypeSampler; any pointer
+    &Image  ~R                          a pointer to that; the same, or an untyped pointer
+    pointer@Generic/Function            in one of those storage classes; a final `!` is a variable
     R  A  B                             the result type; that of the first or second operand
     R[]  A[]                            the type of its components
     any                                 whatever the opcode's own check allows
@@ -17,7 +21,8 @@ and may be followed by:
     .resized                            not the width of the result type
     .constant                           the operand is a constant
 
-Operands past the last pattern are left to the opcode's own check.
+A final `...` repeats the last pattern; without it, further operands are left to the opcode's own
+check. The rows for images and for most extensions are in the files of their topics.
 """
 
 from spvopt.hints import Final
@@ -74,6 +79,7 @@ ConstantTrue ConstantFalse SpecConstantTrue SpecConstantFalse: -> bool
 ConstantSampler: -> Sampler
 AssumeTrueKHR: bool
 ExpectKHR: R R -> scalar*
+FreezeKHR: R -> any
 
 BranchConditional: bool
 Switch: int
@@ -82,32 +88,8 @@ PtrEqual PtrNotEqual: pointer pointer -> bool
 PtrDiff: pointer A -> int
 ArrayLength: &Struct -> uint32/64
 UntypedArrayLengthKHR: any UntypedPointerKHR -> uint32/64
-CopyMemory CopyMemorySized: pointer pointer int
-
-SampledImage: Image Sampler -> SampledImage
-Image: SampledImage -> Image
-ImageSampleImplicitLod ImageSampleProjImplicitLod ImageSampleProjExplicitLod:
-  SampledImage float32* -> numberx4
-ImageSampleExplicitLod: SampledImage number32* -> numberx4
-ImageSampleDrefImplicitLod ImageSampleDrefExplicitLod ImageSampleProjDrefImplicitLod
-  ImageSampleProjDrefExplicitLod: SampledImage float32* float32 -> number
-ImageFetch: Image int32* -> numberx4
-ImageGather: SampledImage float32* int32 -> numberx4
-ImageDrefGather: SampledImage float32* float32 -> numberx4
-ImageRead: Image number32* -> number*
-ImageWrite: Image number32* number*
-ImageSparseSampleImplicitLod: SampledImage float32* -> Struct
-ImageSparseSampleExplicitLod: SampledImage number32* -> Struct
-ImageSparseSampleDrefImplicitLod ImageSparseSampleDrefExplicitLod ImageSparseDrefGather:
-  SampledImage float32* float32 -> Struct
-ImageSparseGather: SampledImage float32* int32 -> Struct
-ImageSparseFetch: Image int32* -> Struct
-ImageSparseRead: Image number32* -> Struct
-ImageSparseTexelsResident: int -> bool
-ImageQueryFormat ImageQueryOrder ImageQueryLevels ImageQuerySamples: Image -> int
-ImageQuerySize ImageQuerySizeLod: Image int32 -> int*
-ImageQueryLod: SampledImage number32* -> floatx2
-ImageTexelPointer: &Image int* int -> pointer
+CopyMemory: pointer pointer
+CopyMemorySized: pointer pointer int
 
 EmitStreamVertex EndStreamPrimitive: int.constant
 NamedBarrierInitialize: int32 -> NamedBarrier
@@ -126,15 +108,6 @@ GroupAll GroupAny GroupNonUniformElect GroupNonUniformAll GroupNonUniformAny: an
 GroupBroadcast: any R -> scalar*
 GroupIAdd GroupUMin GroupSMin GroupUMax GroupSMax: any R -> int*
 GroupFAdd GroupFMin GroupFMax: any R -> float*
-GroupAsyncCopy: any pointer pointer int int Event -> Event
-GroupWaitEvents: any int32 pointer
-ReadPipe WritePipe ReservedReadPipe ReservedWritePipe GetNumPipePackets GetMaxPipePackets:
-  Pipe -> int32
-ReserveReadPipePackets ReserveWritePipePackets: Pipe int32 -> ReserveId
-CommitReadPipe CommitWritePipe: Pipe ReserveId
-GroupReserveReadPipePackets GroupReserveWritePipePackets: any Pipe int32 -> ReserveId
-GroupCommitReadPipe GroupCommitWritePipe: any Pipe ReserveId
-IsValidReserveId: ReserveId -> bool
 GroupNonUniformAllEqual: any scalar* -> bool
 GroupNonUniformBroadcast GroupNonUniformBroadcastFirst GroupNonUniformShuffle
   GroupNonUniformShuffleXor GroupNonUniformShuffleUp GroupNonUniformShuffleDown
@@ -152,64 +125,8 @@ GroupNonUniformLogicalAnd GroupNonUniformLogicalOr GroupNonUniformLogicalXor: an
 IsHelperInvocationEXT: -> bool
 ReadClockKHR: -> uint*
 
-EmitMeshTasksEXT: uint32 uint32 uint32 pointer
+EmitMeshTasksEXT: uint32 uint32 uint32 pointer@TaskPayloadWorkgroupEXT!
 SetMeshOutputsEXT: uint32 uint32
-TraceRayKHR: AccelerationStructureKHR int32 int32 int32 int32 int32 float32x3 float32 float32x3
-  float32 pointer
-ExecuteCallableKHR: uint32 pointer
-ReportIntersectionKHR: float32 uint32 -> bool
-ConvertUToAccelerationStructureKHR: uint* -> AccelerationStructureKHR
-RayQueryInitializeKHR:
-  &RayQueryKHR AccelerationStructureKHR int32 int32 float32x3 float32 float32x3 float32
-RayQueryTerminateKHR RayQueryConfirmIntersectionKHR RayQueryGenerateIntersectionKHR:
-  &RayQueryKHR float32
-RayQueryProceedKHR RayQueryGetIntersectionFrontFaceKHR
-  RayQueryGetIntersectionCandidateAABBOpaqueKHR: &RayQueryKHR int32.constant -> bool
-RayQueryGetRayTMinKHR RayQueryGetIntersectionTKHR: &RayQueryKHR int32.constant -> float32
-RayQueryGetRayFlagsKHR RayQueryGetIntersectionTypeKHR RayQueryGetIntersectionInstanceCustomIndexKHR
-  RayQueryGetIntersectionInstanceIdKHR RayQueryGetIntersectionGeometryIndexKHR
-  RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR
-  RayQueryGetIntersectionPrimitiveIndexKHR: &RayQueryKHR int32.constant -> int32
-RayQueryGetWorldRayDirectionKHR RayQueryGetWorldRayOriginKHR
-  RayQueryGetIntersectionObjectRayDirectionKHR RayQueryGetIntersectionObjectRayOriginKHR:
-  &RayQueryKHR int32.constant -> float32x3
-RayQueryGetIntersectionBarycentricsKHR: &RayQueryKHR int32.constant -> float32x2
-RayQueryGetIntersectionObjectToWorldKHR RayQueryGetIntersectionWorldToObjectKHR:
-  &RayQueryKHR int32.constant -> float32x3xN
-
-HitObjectIsEmptyNV HitObjectIsHitNV HitObjectIsMissNV HitObjectIsSphereHitNV HitObjectIsLSSHitNV:
-  &HitObjectNV -> bool
-HitObjectGetHitKindNV HitObjectGetPrimitiveIndexNV HitObjectGetGeometryIndexNV
-  HitObjectGetInstanceIdNV HitObjectGetInstanceCustomIndexNV
-  HitObjectGetShaderBindingTableRecordIndexNV: &HitObjectNV -> int32
-HitObjectGetCurrentTimeNV HitObjectGetRayTMaxNV HitObjectGetRayTMinNV: &HitObjectNV -> float32
-HitObjectGetObjectRayDirectionNV HitObjectGetObjectRayOriginNV HitObjectGetWorldRayDirectionNV
-  HitObjectGetWorldRayOriginNV: &HitObjectNV -> float32x3
-HitObjectGetWorldToObjectNV HitObjectGetObjectToWorldNV: &HitObjectNV -> float32x3xN
-HitObjectRecordEmptyNV HitObjectExecuteShaderNV HitObjectGetAttributesNV: &HitObjectNV pointer
-HitObjectIsEmptyEXT HitObjectIsHitEXT HitObjectIsMissEXT: &HitObjectEXT -> bool
-HitObjectGetHitKindEXT HitObjectGetPrimitiveIndexEXT HitObjectGetGeometryIndexEXT
-  HitObjectGetInstanceIdEXT HitObjectGetInstanceCustomIndexEXT
-  HitObjectGetShaderBindingTableRecordIndexEXT: &HitObjectEXT -> int32
-HitObjectGetCurrentTimeEXT HitObjectGetRayTMaxEXT HitObjectGetRayTMinEXT: &HitObjectEXT -> float32
-HitObjectGetObjectRayDirectionEXT HitObjectGetObjectRayOriginEXT HitObjectGetWorldRayDirectionEXT
-  HitObjectGetWorldRayOriginEXT: &HitObjectEXT -> float32x3
-HitObjectGetWorldToObjectEXT HitObjectGetObjectToWorldEXT: &HitObjectEXT -> float32x3xN
-HitObjectRecordEmptyEXT HitObjectExecuteShaderEXT HitObjectGetAttributesEXT: &HitObjectEXT pointer
-
-CooperativeMatrixLoadKHR: pointer int.constant int -> CooperativeMatrixKHR
-CooperativeMatrixStoreKHR: pointer CooperativeMatrixKHR int.constant int
-CooperativeMatrixMulAddKHR:
-  CooperativeMatrixKHR CooperativeMatrixKHR CooperativeMatrixKHR -> CooperativeMatrixKHR
-CooperativeMatrixLoadNV: pointer int bool.constant -> CooperativeMatrixNV
-CooperativeMatrixStoreNV: pointer CooperativeMatrixNV int bool.constant
-CooperativeMatrixMulAddNV:
-  CooperativeMatrixNV CooperativeMatrixNV CooperativeMatrixNV -> CooperativeMatrixNV
-CooperativeMatrixLengthKHR CooperativeMatrixLengthNV: -> uint32
-CooperativeMatrixConvertNV CooperativeMatrixTransposeNV CooperativeMatrixReduceNV:
-  CooperativeMatrixKHR -> CooperativeMatrixKHR
-CreateTensorLayoutNV: -> TensorLayoutNV
-CreateTensorViewNV: -> TensorViewNV
 """
 
 GLSL: Final = """
@@ -234,6 +151,6 @@ UnpackDouble2x32: float64 -> int32x2
 Length Distance: float*.component float*.component.lanesA -> float
 Cross: R R -> floatx3
 Refract: R R float -> float*
-InterpolateAtCentroid InterpolateAtSample: any int32 -> float32*
-InterpolateAtOffset: any float32x2 -> float32*
+InterpolateAtCentroid InterpolateAtSample: any int32 -> float16/32*
+InterpolateAtOffset: any float16/32x2 -> float16/32*
 """

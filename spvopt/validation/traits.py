@@ -21,6 +21,7 @@ VECTOR: Final = 1 << 5
 MATRIX: Final = 1 << 6
 COOPERATIVE: Final = 1 << 7
 POINTER: Final = 1 << 8
+SIZED_BY_ID: Final = 1 << 37  # an OpTypeVectorIdEXT
 # How a struct is decorated.
 BLOCK: Final = 1 << 9
 BUFFER_BLOCK: Final = 1 << 10
@@ -43,7 +44,20 @@ HOLDS_WORKGROUP_POINTER: Final = 1 << 22
 HOLDS_OTHER_POINTER: Final = 1 << 23
 HOLDS_LOGICAL_POINTER: Final = HOLDS_BUFFER_POINTER | HOLDS_WORKGROUP_POINTER | HOLDS_OTHER_POINTER
 HOLDS_NEW: Final = 1 << 24  # a type, an encoding or a storage class of a newer grammar
-HOLDS: Final = (1 << 25) - HOLDS_BOOL
+HOLDS_MATRIX: Final = 1 << 25
+HOLDS_ADDRESS: Final = 1 << 26  # a PhysicalStorageBuffer pointer
+HOLDS_LONG_VECTOR: Final = 1 << 27  # of more than four components
+HOLDS_UNSIZED_VECTOR: Final = 1 << 28  # a specialization constant decides its size
+HOLDS_INVARIANT: Final = 1 << 29
+HOLDS_NON_DESCRIPTOR: Final = 1 << 30  # an opaque type that no descriptor heap can hold
+# A float in another encoding than IEEE 754's.
+HOLDS_BFLOAT16: Final = 1 << 31
+HOLDS_FLOAT8: Final = 1 << 32
+HOLDS_MICROSCALING: Final = 1 << 33
+HOLDS_SUB_BYTE: Final = 1 << 34
+HOLDS_SIZED_BY_ID: Final = 1 << 35
+HOLDS_DESCRIPTOR: Final = 1 << 36
+HOLDS: Final = (1 << 37) - HOLDS_BOOL
 
 UNKNOWN: Final = -1
 _MATRIX_LANES: Final = -2
@@ -100,6 +114,15 @@ def known_value(value: Instruction) -> int:
     return UNKNOWN
 
 
+def is_power_of_two(number: int) -> bool:
+    return number > 0 and number & (number - 1) == 0
+
+
+def length_of(array: Instruction) -> int:
+    """UNKNOWN for a runtime array, and where a specialization constant decides."""
+    return known_value(array.args[1]) if array.op == Op.TypeArray else UNKNOWN
+
+
 def is_negative(constant: Instruction) -> bool:
     """Of an integer OpConstant or OpSpecConstant."""
     return has(constant.type, SIGNED) and constant.literals[-1] >> 31 != 0
@@ -112,3 +135,9 @@ def is_array(type: Instruction) -> bool:
 def without_array(type: Instruction) -> Instruction:
     """The element of an array, such as an array of descriptors; any other type itself."""
     return type.args[0] if is_array(type) else type
+
+
+def without_arrays(type: Instruction) -> Instruction:
+    while is_array(type):
+        type = type.args[0]
+    return type

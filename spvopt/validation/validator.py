@@ -14,16 +14,20 @@ from spvopt.ir.debug import debug_kind, is_extended, is_non_semantic
 from spvopt.ir.module import Module
 from spvopt.ir.stream import Stream
 from spvopt.spec.classes import is_type
+from spvopt.spec.enums import Capability
 from spvopt.spec.environments import version_text
 from spvopt.spec.opcodes import Op
+from spvopt.spec.properties import ADDRESS, has
 from spvopt.validation import memory, sections, traits
-from spvopt.validation.composites import specialized_operation
+from spvopt.validation.arithmetic import check_encoded_floats
+from spvopt.validation.composites import require_computable, specialized_operation
 from spvopt.validation.control import check_control_flow
+from spvopt.validation.decorations import check_rounded_uses
 from spvopt.validation.entry_points import check_entry_points
 from spvopt.validation.facts import Facts, Usage, Violation, require
 from spvopt.validation.functions import check_function, check_phi
 from spvopt.validation.modes import bar_stages
-from spvopt.validation.needs import NO_ENUMERANT, check_enumerants, check_opcode
+from spvopt.validation.needs import NO_ENUMERANT, check_enumerants, check_opcode, has_any
 from spvopt.validation.operands import (
     LATER,
     check_operands,
@@ -55,9 +59,9 @@ def validate(
         facts = Facts(module, options)
         _Walk(facts).run(stream.instructions)
     except Violation as violation:
-        raise Error(_message(stream, violation)) from None
+        raise Error(_message(stream, violation, options)) from None
     if for_passes and facts.shapeless_loop is not None:
-        raise UnsupportedError(_message(stream, facts.shapeless_loop))
+        raise UnsupportedError(_message(stream, facts.shapeless_loop, options))
 
 
 def validate_binary(data: bytes, options: ValidatorOptions, for_passes: bool = True) -> None:
@@ -65,10 +69,10 @@ def validate_binary(data: bytes, options: ValidatorOptions, for_passes: bool = T
     validate(stream, module_of(stream, data), options, for_passes)
 
 
-def _message(stream: Stream, violation: Violation) -> str:
+def _message(stream: Stream, violation: Violation, options: ValidatorOptions) -> str:
     from spvopt.validation.report import message
 
-    return message(stream, violation)
+    return message(stream, violation, options.target_env.is_vulkan)
 
 
 class _Walk:
@@ -88,16 +92,27 @@ class _Walk:
             sections.check_neighbours(previous, inst)
             self._visit(inst)
             previous = inst
-        ended = self.section != sections.GRAPHS or previous.op == Op.GraphEndARM
-        require(ended, previous, "the last graph has no OpGraphEndARM")
+        if facts.has(Capability.GraphARM):
+            from spvopt.validation.graphs import check_graphs
+
+            check_graphs(facts, instructions)
         for inst in self.annotations:
             self._apply(inst, rules_of(inst.op))
         if self.debug_info:
-            from spvopt.validation.debug_info import check_debug_instruction
+            from spvopt.validation.debug_info import check_debug_info
 
-            for inst in self.debug_info:
-                check_debug_instruction(facts, inst)
+            check_debug_info(facts, self.debug_info)
+        if facts.rounded:
+            check_rounded_uses(facts)
         entries = check_entry_points(facts)
+        if facts.variable_pointers and facts.has_logical_pointers and not facts.relaxed_pointers:
+            from spvopt.validation.variable_pointers import check_variable_pointers
+
+            check_variable_pointers(facts)
+        if has_any(facts, (Capability.TextureBlockMatchQCOM, Capability.TextureSampleWeightedQCOM)):
+            from spvopt.validation.vendors import check_processed_textures
+
+            check_processed_textures(facts)
         if facts.vulkan:
             from spvopt.validation.vulkan import check_for_vulkan
 
@@ -152,8 +167,15 @@ class _Walk:
 
     def _apply_rules(self, inst: Instruction, rules: Rules) -> None:
         facts = self.facts
-        if inst.type.op > Op.TypeForwardPointer and not facts.strict and _is_loosely_typed(inst):
-            return
+        if facts.has_encoded_floats:
+            check_encoded_floats(facts, inst)
+        if traits.has(inst.type, traits.COOPERATIVE | traits.SIZED_BY_ID):
+            from spvopt.validation.cooperative import check_elementwise
+
+            if check_elementwise(facts, inst):
+                if rules.signature is not None:
+                    rules.signature.check_result(inst)
+                return
         if rules.signature is not None:
             rules.signature.check(inst)
         check = rules.check
@@ -175,11 +197,17 @@ class _Walk:
             require(ahead, inst, "no operand is a forward reference; use OpExtInst")
         if debug_kind(inst) >= 0:
             self.debug_info.append(inst)
+        elif inst.args[0] in self.facts.extended_checks:
+            check = self.facts.extended_checks[inst.args[0]]
+            check(self.facts, inst)
 
     def _specialized(self, inst: Instruction) -> None:
         operation = specialized_operation(self.facts, inst)
         rules = rules_of(operation.op)
         check_operands(self.facts, inst, rules.takes)
+        require_computable(self.facts, inst, inst.type)
+        if has(operation.op, ADDRESS) and not self.facts.strict:
+            return
         try:
             self._apply(operation, rules)
         except Violation as violation:
@@ -212,15 +240,3 @@ def _involves_new_type(inst: Instruction) -> bool:
         return False
     types = [each if is_type(each.op) else each.type for each in [inst.type, *inst.args]]
     return any(traits.has(type, traits.HOLDS_NEW) for type in types)
-
-
-def _is_loosely_typed(inst: Instruction) -> bool:
-    """spirv-val hardly checks arithmetic on cooperative matrices and on vectors whose
-    size is yet to be specialized."""
-    if inst.op != Op.Bitcast and not Op.SNegate <= inst.op <= Op.FDiv:
-        return False
-    types = [value.type for value in [inst, *inst.args]]
-    if all(type.op == Op.TypeVectorIdEXT for type in types):
-        return any(traits.lanes(type) == traits.UNKNOWN for type in types)
-    shaped = all(type.op > Op.TypeMatrix for type in types)
-    return shaped and traits.has(inst.type, traits.COOPERATIVE)

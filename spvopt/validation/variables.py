@@ -6,7 +6,7 @@ from spvopt.hints import Final
 from spvopt.ir.annotations import find_decoration
 from spvopt.ir.core import NOTHING, Instruction
 from spvopt.spec.classes import is_any_constant
-from spvopt.spec.enums import Capability, Decoration, LinkageType, StorageClass
+from spvopt.spec.enums import Capability, Decoration, Dim, LinkageType, StorageClass
 from spvopt.spec.opcodes import Op
 from spvopt.validation import traits
 from spvopt.validation.facts import Facts, Violation, require
@@ -25,6 +25,10 @@ _MAY_HOLD_BOOL: Final = (
 _NEVER_INITIALIZED: Final = (
     StorageClass.Input, StorageClass.TaskPayloadWorkgroupEXT, StorageClass.HitObjectAttributeNV,
     StorageClass.HitObjectAttributeEXT,
+)  # fmt: skip
+_MAY_HOLD_LONG_VECTORS: Final = (
+    StorageClass.Uniform, StorageClass.Workgroup, StorageClass.StorageBuffer,
+    StorageClass.PushConstant, StorageClass.ShaderRecordBufferKHR,
 )  # fmt: skip
 # The capabilities that let a storage class hold 8-bit and 16-bit numbers.
 _NARROW_STORAGE: Final = {
@@ -88,6 +92,10 @@ def check_variable(facts: Facts, inst: Instruction) -> None:
         require(value.type is type, inst, "the initializer must be of the type {}", type)
         require(storage not in _NEVER_INITIALIZED, inst, "this storage class takes no initializer")
         require(not is_imported(inst), inst, "an imported variable cannot have an initializer")
+    if storage == StorageClass.TileImageEXT:
+        image = without_array(type)
+        is_tile = image.op == Op.TypeImage and image.literals[0] == Dim.TileImageDataEXT
+        require(is_tile, inst, "this storage class is only for tile images @None-08724")
     if has(type, traits.HOLDS):
         _check_contents(facts, inst, storage, type)
 
@@ -107,16 +115,40 @@ def _check_contents(facts: Facts, inst: Instruction, storage: int, type: Instruc
     if has(type, traits.HOLDS_BOOL) and storage not in _MAY_HOLD_BOOL:
         is_interface = storage in (StorageClass.Input, StorageClass.Output)
         built_in = inst.has(Decoration.BuiltIn) or has(without_array(type), traits.BUILT_INS)
-        rule = "a boolean has no layout, so only a built-in can expose one"
+        rule = "a boolean has no layout, so only a built-in can expose one @Input-07290"
         require(is_interface and built_in, inst, rule)
     if has(type, traits.HOLDS_COOPERATIVE):
         require(is_private, inst, "a cooperative matrix must be in Function or Private storage")
+    if has(type, traits.HOLDS_SUB_BYTE):
+        require(is_private, inst, "floats of 4 or 6 bits must be in Function or Private storage")
+    if has(type, traits.HOLDS_LONG_VECTOR | traits.HOLDS_SIZED_BY_ID) and facts.vulkan:
+        _check_long_vectors(facts, inst, storage, type)
     if has(type, traits.HOLDS_STORED_ONLY) and facts.shader:
         _check_narrow_storage(facts, inst, storage, type)
     if holds_logical_pointer(facts, type):
         rule = "a variable can hold a logical pointer only with a VariablePointers capability"
         require(is_variable_pointer(facts, type), inst, rule)
         require(is_private, inst, "a logical pointer must be in Function or Private storage")
+
+
+def _check_long_vectors(facts: Facts, inst: Instruction, storage: int, type: Instruction) -> None:
+    if storage in (StorageClass.Function, StorageClass.Private):
+        return
+    rule = "without LongVectorEXT, a cooperative vector must be in Function or Private storage"
+    require(
+        facts.has(Capability.LongVectorEXT) or not has(type, traits.HOLDS_SIZED_BY_ID), inst, rule
+    )
+    if has(type, traits.HOLDS_LONG_VECTOR):
+        rule = "in Vulkan, this storage class cannot hold long vectors @Type-12297"
+        require(storage in _MAY_HOLD_LONG_VECTORS, inst, rule)
+
+
+def smallest_access(facts: Facts, storage: int) -> int:
+    """In bytes."""
+    if storage not in _NARROW_STORAGE:
+        return 1
+    needs = _NARROW_STORAGE[storage]
+    return 1 if facts.has(needs[0]) else 2 if facts.has(needs[1]) else 4
 
 
 def holds_logical_pointer(facts: Facts, type: Instruction) -> bool:

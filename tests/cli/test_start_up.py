@@ -50,6 +50,14 @@ def test_a_plain_run_imports_nothing_costly(flag, tmp_path):
     assert not ours & {"spvopt.spec.names", "spvopt.spec.extended_layouts", "spvopt.cli.help"}
 
 
+def test_the_validator_loads_no_topic_that_the_module_lacks(tmp_path):
+    _, loaded = imports_of("--strip-debug", tmp_path)
+    assert "spvopt.validation.images" in loaded
+    rare = "vulkan built_ins cooperative rays kernels tensors vendors opencl_std variable_pointers"
+    assert not loaded & {f"spvopt.validation.{topic}" for topic in rare.split()}
+    assert not loaded & {"spvopt.spec.newer_grammar", "spvopt.binary.stand_ins"}
+
+
 def test_a_single_pass_does_without_the_others(tmp_path):
     _, loaded = imports_of("--strip-debug", tmp_path)
     assert "spvopt.passes.tidy.strip" in loaded

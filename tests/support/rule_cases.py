@@ -4,7 +4,9 @@ A case starts with `== title`. `error: TEXT` says that the module is refused wit
 message, and `flags: ...` gives options of `spvopt val`. `version: 1.5` replaces SPIR-V 1.3.
 The other lines are assembly. They go to their sections of a small compute shader, and code goes to
 `%main`, between `%entry = OpLabel` and a final OpReturn. A line that starts with `!` stays in the
-code whatever it is, and one that starts with `^` goes among the globals.
+code whatever it is, and one that starts with `^` goes among the globals. `{LF}` is a line end.
+
+`use: NAME` starts a case with the lines of the part `=== NAME` of the same file.
 """
 
 import re
@@ -58,7 +60,7 @@ def shader(lines, version="1.3"):
     for line in lines:
         found = (at for at, (pattern, _) in enumerate(SECTIONS) if re.search(pattern, line))
         at = {"!": -1, "^": -2}.get(line[0]) or next(found)
-        sections[at].append(line.lstrip("!^"))
+        sections[at].append(line.lstrip("!^").replace("{LF}", "\n"))
     text = "\n".join(line for section in sections for line in section)
     return spvopt.assemble(f"; Version: {version}\n{text}\nOpReturn\nOpFunctionEnd\n")
 
@@ -77,8 +79,13 @@ class Case:
         return shader(self.lines, self.version)
 
 
+def _cases_in(path):
+    cases, *rest = re.split(r"^=== ", path.read_text("utf-8"), flags=re.MULTILINE)
+    parts = dict(part.split("\n", 1) for part in rest)
+    cases = re.sub(r"^use: (\w+)$", lambda use: parts[use[1]], cases, flags=re.MULTILINE)
+    return [Case(path.stem, text) for text in re.split(r"^== ", cases, flags=re.MULTILINE)[1:]]
+
+
 CASES = [
-    Case(path.stem, text)
-    for path in sorted((TESTS / "validation").glob("*.cases"))
-    for text in re.split(r"^== ", path.read_text("utf-8"), flags=re.MULTILINE)[1:]
+    case for path in sorted((TESTS / "validation").glob("*.cases")) for case in _cases_in(path)
 ]

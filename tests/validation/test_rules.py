@@ -1,14 +1,20 @@
 """Each rule, on a module that just keeps it or just breaks it."""
 
+import re
+
 import pytest
 from support.modules import ROOT
-from support.rule_cases import CASES
+from support.rule_cases import CASES, shader
 from support.tools import spirv_val
 
+from spvopt import Error, optimize
 from spvopt.cli.main import execute
+from spvopt.spec.layout import extended_set
 from spvopt.spec.opcodes import Glsl, Op
+from spvopt.validation import built_ins, opencl_std
 from spvopt.validation.options import ValidatorOptions
 from spvopt.validation.rules import rules_of
+from spvopt.validation.signatures import Signature
 from spvopt.validation.validator import validate_binary
 
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
@@ -28,6 +34,8 @@ def test_verdict(case, tmp_path, capsys):
 def test_spirv_val_agrees(case):
     refusal = spirv_val(case.binary(), *case.flags)
     assert bool(refusal) == bool(case.error), refusal
+    for vuid in re.findall(r"VUID-[\w-]+", case.error):
+        assert vuid in refusal
 
 
 def test_every_opcode_has_rules_and_all_arithmetic_a_type_check():
@@ -41,3 +49,19 @@ def test_every_opcode_has_rules_and_all_arithmetic_a_type_check():
 def test_the_examples_are_valid_even_strictly(path):
     assert execute(["val", "--target-env", "vulkan1.3", str(path)]) == 0
     validate_binary(path.read_bytes(), ValidatorOptions().made_strict())
+
+
+def test_every_row_of_the_tables_can_be_read():
+    for row in [*built_ins._ROWS.values()]:
+        assert built_ins._Row(row).inputs | built_ins._Row(row).outputs
+    names = {name for name, _ in extended_set("OpenCL.std").values()}
+    assert set(opencl_std._ROWS) == names
+    assert all(Signature(row).operands for row in opencl_std._ROWS.values())
+
+
+def test_only_vulkan_cites_a_vuid():
+    binary = shader(["%wide = OpTypeVector %float 5"])
+    with pytest.raises(Error, match=r"3 or 4 components\n"):
+        optimize(binary, [])
+    with pytest.raises(Error, match=r"3 or 4 components \[VUID-StandaloneSpirv-None-12295\]\n"):
+        optimize(binary, ["--target-env=vulkan1.1"])
