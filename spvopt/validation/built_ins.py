@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from spvopt.hints import Final
-from spvopt.ir.core import NOTHING, Instruction
+from spvopt.ir.core import NOTHING, Annotation, Instruction
 from spvopt.spec.classes import enumerant_name
 from spvopt.spec.enums import BuiltIn, Capability, Decoration, ExecutionMode, StorageClass
 from spvopt.spec.opcodes import Op
@@ -88,13 +88,14 @@ class _Declaration:
     """A built-in as one variable has it: as a whole, or as a member of its struct."""
 
     def __init__(
-        self, built_in: int, target: Instruction, member: int, variable: Instruction
+        self, decoration: Annotation, target: Instruction, variable: Instruction, kinds: set[int]
     ) -> None:
-        self.built_in = built_in
+        self.built_in = decoration.literals[0]
+        self.member = decoration.member
         self.target = target
-        self.member = member
         self.variable = variable  # NOTHING for a constant, or for a struct by itself
-        self.row = _Row(_ROWS[built_in]) if built_in in _ROWS else None
+        self.kinds = kinds  # of the decorations on its variable and on any member of its struct
+        self.row = _Row(_ROWS[self.built_in]) if self.built_in in _ROWS else None
 
     def require(self, holds: bool, problem: str, vuid: str = "-") -> None:
         if not holds:
@@ -116,14 +117,14 @@ class _Declaration:
         self.require(not problem, f"must {problem}", row.type_vuid)
 
     def has(self, kind: int) -> bool:
-        """On its variable, or on any member of its struct."""
-        return self.variable.has(kind) or any(d.kind == kind for d in self.target.decorations)
+        return kind in self.kinds
 
 
 def _declarations_on(target: Instruction, variable: Instruction) -> list[_Declaration]:
     is_struct = target.op == Op.TypeStruct
+    kinds = {decoration.kind for decoration in target.decorations + variable.decorations}
     return [
-        _Declaration(decoration.literals[0], target, decoration.member, variable)
+        _Declaration(decoration, target, variable, kinds)
         for decoration in target.decorations
         if decoration.kind == Decoration.BuiltIn
         and (0 <= decoration.member < len(target.args) if is_struct else decoration.member < 0)

@@ -117,6 +117,10 @@ class _Walk:
             from spvopt.validation.vulkan import check_for_vulkan
 
             check_for_vulkan(facts, entries)
+        elif facts.options.target_env.name.startswith("opencl"):
+            from spvopt.validation.opencl import check_for_opencl
+
+            check_for_opencl(facts)
 
     def _visit(self, inst: Instruction) -> None:
         facts, op = self.facts, inst.op

@@ -16,6 +16,7 @@ from spvopt.spec.opcodes import Op
 from spvopt.spec.properties import IMAGE_ACCESS
 from spvopt.spec.properties import has as has_property
 from spvopt.validation import traits
+from spvopt.validation.composites import is_composite
 from spvopt.validation.facts import Check, Facts, Violation, by_opcode, require
 from spvopt.validation.memory import READS, WRITES, check_accessible, check_memory_operand
 from spvopt.validation.needs import require_capability
@@ -28,6 +29,7 @@ FDot2MixAcc16VALVE: float16x2.component A R -> float16
 FDot4MixAcc32VALVE: float8x4 float8x4 R -> float32
 BitcastExtractEXT: number*.lanes int -> number*
 ConstantDataKHR SpecConstantDataKHR: -> int[N]
+ConstantSizeOfEXT: -> int32/64
 PredicatedLoadINTEL: ~R bool R -> number*
 PredicatedStoreINTEL: pointer number* bool
 RawAccessChainNV: pointer int.constant int32 int32
@@ -71,6 +73,12 @@ def _constant_data(facts: Facts, inst: Instruction) -> None:
     words = (length * width(inst.type.args[0]) + 31) // 32
     rule = f"{{}} takes {words} words, not {len(inst.literals)}"
     require(length == UNKNOWN or words == len(inst.literals), inst, rule, inst.type)
+
+
+def _descriptor_size(facts: Facts, inst: Instruction) -> None:
+    type = inst.args[0]
+    is_descriptor = has(type, traits.HOLDS_DESCRIPTOR) and not is_composite(type)
+    require(is_descriptor, inst, "{} is not the type of a descriptor", type)
 
 
 def _predicated(facts: Facts, inst: Instruction) -> None:
@@ -136,6 +144,7 @@ _CHECKS: Final[dict[int, Check]] = by_opcode(
     (_mixed_dot, [Op.FDot2MixAcc32VALVE, Op.FDot2MixAcc16VALVE]),
     (_bitcast_extract, [Op.BitcastExtractEXT]),
     (_constant_data, [Op.ConstantDataKHR, Op.SpecConstantDataKHR]),
+    (_descriptor_size, [Op.ConstantSizeOfEXT]),
     (_predicated, [Op.PredicatedLoadINTEL, Op.PredicatedStoreINTEL]),
     (_raw_chain, [Op.RawAccessChainNV]),
     (_processing, [Op.ImageSampleWeightedQCOM, *_MATCHES, *_WINDOW_MATCHES]),

@@ -157,6 +157,7 @@ def test_every_subcommand_takes_it(widgets, by_variable, monkeypatch, capsys):
     assert Path("again.spv").read_bytes() == Path(widgets).read_bytes()
     assert status("show", widgets) == 0
     assert "mixacme" in capsys.readouterr().out.lower()
+    assert status("diff", widgets, "again.spv") == 0
     assert status("verify", widgets, widgets) == 2
     assert "MixACME" in capsys.readouterr().err
     assert status("-O", widgets, "-o", "one.spv") == 0
@@ -166,6 +167,18 @@ def test_every_subcommand_takes_it(widgets, by_variable, monkeypatch, capsys):
     test = "--", sys.executable, "-Sc", keeps_mix
     assert status("reduce", widgets, "-j2", "--step-limit=12", "-o", "small.spv", *test) == 0
     assert Path("small.spv").stat().st_size < Path(widgets).stat().st_size
+
+
+def test_variants_and_pipelines_take_it(widgets):
+    scaled = "OpDecorate %s SpecId 0\n%s = OpSpecConstant %int 1\n%x = OpTwiceACME %int %s"
+    Path("scaled.spv").write_bytes(module(scaled))
+    assert execute(["variants", FLAG, "-O", "scaled.spv", "--vary=0=1,2", "--out-dir", "out"]) == 0
+    assert len(list(Path("out").glob("*.spv"))) == 2
+    Path("a.vert.spv").write_bytes(module('OpEntryPoint Vertex %main "main"\n' + MIXING))
+    fragment = 'OpEntryPoint Fragment %main "main"\nOpExecutionMode %main OriginUpperLeft\n'
+    Path("a.frag.spv").write_bytes(module(fragment + MIXING))
+    assert execute(["pipeline", FLAG, "-O", "a.vert.spv", "a.frag.spv", "--out-dir", "linked"]) == 0
+    assert Path("linked/a.frag.spv").stat().st_size < Path("a.frag.spv").stat().st_size
 
 
 def test_an_older_grammar_takes_nothing_away():

@@ -7,7 +7,7 @@ from support.modules import ROOT
 from support.rule_cases import CASES, shader
 from support.tools import spirv_val
 
-from spvopt import Error, optimize
+from spvopt import Error, assemble, optimize, validate
 from spvopt.cli.main import execute
 from spvopt.spec.layout import extended_set
 from spvopt.spec.opcodes import Glsl, Op
@@ -65,3 +65,28 @@ def test_only_vulkan_cites_a_vuid():
         optimize(binary, [])
     with pytest.raises(Error, match=r"3 or 4 components \[VUID-StandaloneSpirv-None-12295\]\n"):
         optimize(binary, ["--target-env=vulkan1.1"])
+
+
+KERNEL = """
+OpCapability Kernel OpCapability Addresses OpCapability Linkage OpCapability ImageBasic
+OpCapability Int64 OpCapability Pipes OpMemoryModel Physical64 OpenCL
+%void = OpTypeVoid %image = OpTypeImage %void 2D 0 1 0 0 Unknown ReadOnly
+"""
+
+
+@pytest.mark.parametrize(
+    ("environment", "text", "error"),
+    [
+        ("opencl2.0", KERNEL, ""),
+        ("opencl1.2", KERNEL, "opencl1.2 lacks this capability"),
+        ("opencl2.0embedded", KERNEL, "lacks this capability"),
+        ("opencl2.0", KERNEL.replace("Physical64", "Logical"), "addressing is Physical32"),
+        ("opencl2.0", KERNEL.replace("2D", "3D"), "only 1D and 2D images are arrayed"),
+        ("opencl2.0", KERNEL.replace("ReadOnly", ""), "needs an access qualifier"),
+    ],
+)
+def test_opencl_environments(environment, text, error):
+    binary, flags = assemble(text, "1.0"), ["--target-env", environment]
+    verdict = validate(binary, flags)
+    assert verdict.valid == (not error) == (not spirv_val(binary, *flags))
+    assert error in verdict.message
