@@ -37,7 +37,7 @@ def assert_optimized(compiled, optimized, count):
 def test_make(tmp_path, program, target):
     command = "make", "-C", EXAMPLES / "make", f"SPVOPT={program}", f"BUILD_DIR={tmp_path}", target
     assert str(program) in build(*command)
-    assert_optimized(tmp_path / "compiled", tmp_path / "optimized", 7)
+    assert_optimized(tmp_path / "compiled", tmp_path / "optimized", 10)
     assert str(program) not in build(*command)
 
 
