@@ -2,6 +2,7 @@
 
 import ast
 import runpy
+from collections import Counter
 
 from support.modules import ROOT
 
@@ -38,3 +39,9 @@ def test_generated_tables_are_fresh():
     stale = [path.name for path, text in rendered.items() if path.read_text("utf-8") != text]
     assert rendered
     assert stale == [], "run python grammar/generate.py"
+
+
+def test_no_two_test_files_share_a_name():
+    """pytest would refuse to collect the whole suite."""
+    names = Counter(path.name for path in (ROOT / "tests").rglob("test_*.py"))
+    assert [name for name, count in names.items() if count > 1] == []
