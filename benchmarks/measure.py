@@ -114,8 +114,12 @@ def instructions_in(path):
     return len(read_stream(path.read_bytes()).instructions)
 
 
+def row_text(*cells):
+    return "| " + " | ".join(map(str, cells)) + " |"
+
+
 def table_row(*cells):
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+    print(row_text(*cells), flush=True)
 
 
 def table_head(*cells):

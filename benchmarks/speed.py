@@ -20,11 +20,13 @@ from measure import (
     mean_of,
     modules_in,
     require,
+    row_text,
     table_head,
     table_row,
     total_wall_times,
 )
 
+PAGE = ROOT / "docs" / "performance.md"
 COMPARISON = ("Work", "Level", "spvopt", "spirv-opt", "Ratio", "Target")
 # The most time at -O, over spirv-opt's, on each set of real shaders.
 TARGETS = {
@@ -41,13 +43,24 @@ class Benchmark:
         self.options = options
         self.scratch = scratch
         self.missed = 0
-        self.heading = None
+        self.tables = {}
 
     def row(self, heading, *cells):
-        if heading != self.heading:
-            self.heading = heading
+        if heading not in self.tables:
             table_head(*heading)
+        self.tables.setdefault(heading, []).append(cells)
         table_row(*cells)
+
+    def update_page(self):
+        """Replace the rows of each table that has one of our headings."""
+        text = PAGE.read_text("utf-8")
+        for heading, rows in self.tables.items():
+            head = f"{row_text(*heading)}\n{'|---' * len(heading)}|\n"
+            before, found, after = text.partition(head)
+            if found:
+                body = "".join(f"{row_text(*cells)}\n" for cells in rows)
+                text = before + head + body + after[after.index("\n\n") + 1 :]
+        PAGE.write_text(text, "utf-8")
 
     def verdict(self, target, met):
         self.missed += not met
@@ -153,7 +166,9 @@ class Benchmark:
                 line.append((count, cost.seconds))
             times = (_time(cost.seconds) for cost in costs)
             self.row(("Instructions", "Level", *series), f"{count:,}", level, *times)
-        self.options.chart.write_text(chart(f"Time for {level}, whole process", series), "utf-8")
+        if self.options.write:
+            drawing = chart(f"Time for {level}, whole process", series)
+            PAGE.with_name("time-by-size.svg").write_text(drawing, "utf-8")
 
 
 PARTS = ("single", "batch", "large", "scaling", "memory", "limits", "chart")
@@ -170,7 +185,7 @@ def main():
     add("--only", nargs="+", choices=PARTS, default=PARTS, help="measure these parts alone")
     add("--every", type=int, default=5, metavar="N", help="`single` takes one shader in N (5)")
     add("--levels", type=str.split, default=["-O"], help="as in --levels='-O -Os'")
-    add("--chart", type=Path, default=ROOT / "docs" / "time-by-size.svg", metavar="FILE")
+    add("--write", action="store_true", help="put the tables and the chart into docs/")
     add(
         "--cpu-time", action="store_true", help="for a busy machine; `single` and `chart` ignore it"
     )
@@ -190,6 +205,8 @@ def main():
             except Failed as failure:
                 benchmark.missed += 1
                 print(f"{part}: {failure}", file=sys.stderr)
+    if options.write:
+        benchmark.update_page()
     return int(benchmark.missed > 0)
 
 
