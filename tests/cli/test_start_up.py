@@ -41,7 +41,7 @@ def imports_of(flag, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="there it imports os")
-@pytest.mark.parametrize("flag", ["-O", "-Os", "--strip-debug"])
+@pytest.mark.parametrize("flag", ["-O", "-Os", "-Ofast", "--strip-debug"])
 def test_a_plain_run_imports_nothing_costly(flag, tmp_path):
     _, loaded = imports_of(flag, tmp_path)
     ours = {name for name in loaded if name.split(".")[0] == "spvopt"}

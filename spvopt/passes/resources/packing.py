@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from spvopt.analysis.descriptors import innermost, is_array
 from spvopt.errors import Error
 from spvopt.ir.annotations import decorate, decoration_value, find_decoration, name_of
@@ -18,15 +16,16 @@ from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Op
 
 
-class _Layout(NamedTuple):
+class _Layout:
     """Of a type under a rule."""
 
-    alignment: int
-    size: int
-    type: (
-        Instruction  # itself if its own strides and offsets follow the rule, else a copy that does
-    )
-    matrix_stride: int = 0
+    def __init__(
+        self, alignment: int, size: int, type: Instruction, matrix_stride: int = 0
+    ) -> None:
+        self.alignment = alignment
+        self.size = size
+        self.type = type  # itself if its strides and offsets follow the rule, else a copy that does
+        self.matrix_stride = matrix_stride
 
 
 _Key = tuple[Instruction, bool]  # a type, and whether matrices in it are row-major
