@@ -30,6 +30,7 @@ MEETING: Final = 3
 CALLBACKS: Final = 4
 END: Final = 5
 
+_MATRIX_COST: Final = 20
 _KINDS: Final = {
     **dict.fromkeys((Op.Branch, Op.BranchConditional, Op.Switch), BRANCH),
     Op.FunctionCall: CALL,
@@ -82,7 +83,9 @@ def _stretches(block: Block, entry: Entry) -> list[Stretch]:
         if kind is None and inst is block.terminator:
             kind = RETURN if is_return(inst.op) else END
         if kind is not None or inst in entry.meetings:
-            cost = 1 + sum(_cost(each) for each, _ in steps)
+            cost = (_MATRIX_COST * 4 if kind == CALLBACKS else 1) + sum(
+                _cost(each) for each, _ in steps
+            )
             stretches.append(Stretch(steps, cost, MEETING if kind is None else kind, inst))
             steps = []
         if kind is None and not is_inert(inst):
@@ -92,6 +95,8 @@ def _stretches(block: Block, entry: Entry) -> list[Stretch]:
 
 def _cost(inst: Instruction) -> int:
     """In steps, which go by the time that it takes here."""
+    if inst.op in tensors.HANDLERS or inst.type.op == Op.TypeCooperativeMatrixKHR:
+        return _MATRIX_COST
     if not has(inst.op, NUMERIC | IMAGE_ACCESS) or scalar_of(inst.type).op != Op.TypeFloat:
         return 1
     return 1 + lanes_of(inst.type)

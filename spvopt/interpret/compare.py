@@ -32,7 +32,7 @@ DEFAULT_COVERAGE: Final = 0.9
 _MOST_RUNS: Final = 256
 _SEARCH_LENGTH: Final = 1000  # a search starts at each multiple of this seed
 _STEP_BUDGET: Final = 1_500_000  # without a number of runs, none starts after this many steps
-_SMALL: Final = 150_000  # steps, below which more runs cost next to nothing
+_SMALL: Final = 500_000  # steps, below which more runs cost next to nothing
 _THIN_BUDGET: Final = 6_000_000  # unless the evidence is thin
 _FRUITLESS_ATTEMPTS: Final = 64
 
@@ -228,7 +228,8 @@ class _Comparison:
         if self.runs < (wanted or DEFAULT_RUNS) and (wanted or steps < _STEP_BUDGET):
             return (is_stuck or is_spent) and self.runs <= attempts // 16
         if not wanted and steps < _STEP_BUDGET and self.runs < _MOST_RUNS:
-            if search.has_goals(VARIETY) or (steps < _SMALL and self.runs < 3 * DEFAULT_RUNS):
+            worthwhile = 3 * DEFAULT_RUNS + len(self.evidence[1].feeding) // 2
+            if search.has_goals(VARIETY) or (steps < _SMALL and self.runs < worthwhile):
                 return False
         return is_stuck or is_spent or bool(self.runs and not self.doubt and not self._is_thin())
 

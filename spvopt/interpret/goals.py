@@ -24,7 +24,7 @@ from spvopt.spec.properties import FLOAT_COMPARISON, has
 # Ranks. Code that has not been exercised comes before values that have not been seen.
 COVERAGE: Final = 0
 VARIETY: Final = 1
-_TRIES: Final = (10, 3)
+_TRIES: Final = (10, 6)
 # What may be wanted of a comparison: that its first operand exceeds the second by this much.
 _EQUAL: Final = -10
 _ONE_BELOW: Final = -11

@@ -113,7 +113,7 @@ class Group:
         below = (1 << lane) - 1
         width, height, _ = self.size
         local = (index % width, index // width % height, index // (width * height))
-        group = self._triple(inputs, BuiltIn.WorkgroupId, (0, 0, 0, 1, 2))
+        group = self._triple(inputs, BuiltIn.WorkgroupId, (0, 0, 0, 1, 2, 3))
         spare = self._triple(inputs, BuiltIn.NumWorkgroups, (1, 1, 2, 5))
         launch = self._triple(inputs, BuiltIn.LaunchSizeKHR, (4, 8, 64))
         instance = inputs.choice("instance", range(self._instances))

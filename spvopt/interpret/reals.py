@@ -108,6 +108,8 @@ def _unfiltered(
         saturates = inst.has(Decoration.SaturatedToLargestFloat8NormalConversionEXT)
         return lanewise(conversion(op, scalar_of(type), scalar_of(types[0]), mode, saturates))
     if format is not None and (op in MIXED_DOTS or (op == Op.Dot and not is_ieee(type))):
+        if types[0].op != Op.TypeVector or types[1:] not in (types[:1], [types[0], type]):
+            raise lacking(op)
         return _wide_dot(format, types[0])
     if not can_compute(op, type, types):
         raise lacking(op)

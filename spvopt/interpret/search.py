@@ -67,11 +67,10 @@ class Search:
                     return Attempt(run.inputs, is_whole=True)
         if self._turn % 6 != 4 and (inputs := self._aim()) is not None:
             return Attempt(inputs)
-        if is_cheap and self._turn % 6 != 4:
-            return Attempt(self._draw(self._next_seed()))
         _, run = self._random.choice(self._elite)
         inputs = run.inputs.varied(self._next_seed(), keeps_data=False)
-        self._goals[0].disturb(run, inputs)
+        for _ in range(self._random.randint(1, 4)):
+            self._goals[0].disturb(run, inputs)
         return Attempt(inputs)
 
     def _aim(self) -> Inputs | None:
@@ -123,4 +122,4 @@ class Search:
         # It may only be long, and what is missing may lie at its end.
         if type(error) is StepLimitError:
             if self._is_far_from_whole():
-                self.limit = min(int(self.limit * (1.5 if is_mended else 4)), self._step_limit)
+                self.limit = min(int(self.limit * (1.3 if is_mended else 4)), self._step_limit)

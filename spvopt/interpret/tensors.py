@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator, Sequence
 from typing import Any, Final, NamedTuple, TypeAlias, cast
 
 from spvopt.evaluate.values import UNDEFINED
+from spvopt.interpret.constants import lacking
 from spvopt.interpret.cooperative import component_at, converted
 from spvopt.interpret.layouts import COOPERATIVE_LANES
 from spvopt.interpret.memory import Buffer, Pointer
@@ -48,6 +49,8 @@ def _change_layout(inst: Instruction, values: Invocation) -> Any:
         return UNDEFINED
     if inst.op == Op.TensorLayoutSetClampValueNV:
         return layout._replace(clamp_value=numbers[0])
+    if len(numbers) != len(layout.axes) * (2 if inst.op == Op.TensorLayoutSliceNV else 1):
+        raise lacking(inst.op)
     axes, stride = list(layout.axes), 1
     for at, axis in reversed(list(enumerate(axes))):
         if inst.op == Op.TensorLayoutSetDimensionNV:

@@ -32,7 +32,12 @@ from spvopt.interpret.stops import (
 
 _SETUP: Final = 40  # what starting an invocation costs, in steps
 _NUDGING: Final = 3  # how much slower a run with nudges is
-_VARIANT_STEPS: Final = 300_000  # for all the variants of a run, though it gets at least one
+_VARIANT_STEPS: Final = 300_000  # for the variants of a run that show nothing
+
+
+def _patience(run: Execution) -> int:
+    """How many variants are worth running in vain."""
+    return 2 + _VARIANT_STEPS // run.steps
 
 
 class Side:
@@ -150,7 +155,7 @@ class Referee:
         conduct = replace(run.conduct, step_limit=2 * run.steps + 1000)
         if reorders and conduct.lanes > 1:
             yield Nudges(0), self._variant(run, replace(conduct, backwards=True))
-        for nudges in () if self.is_strict else all_nudges[: 1 + _VARIANT_STEPS // run.steps]:
+        for nudges in () if self.is_strict else all_nudges:
             variant = self._variant(run, replace(conduct, nudges=nudges))
             yield nudges, variant
             if variant and variant.nudger and not variant.nudger.has_changed:
@@ -165,7 +170,7 @@ class Referee:
             self._first.last = run
 
     def _check_stable(self, run: Execution, reorders: bool = True) -> None:
-        for _, variant in self._variants(run, VARIANTS, reorders):
+        for _, variant in self._variants(run, VARIANTS[: _patience(run)], reorders):
             if variant is None or path_of(variant) != path_of(run):
                 raise UnsuitableInputsError("its path depends on rounding")
 
@@ -173,7 +178,9 @@ class Referee:
         self, places: list[tuple[Place, int, int]], first: Execution, second: Execution
     ) -> Mismatch | None:
         suspects = [each for each in places if not agree(each[0].scalar, *each[1:], self.is_strict)]
+        patience = _patience(first) + (first.conduct.lanes > 1)
         for nudges, variant in self._variants(first, VARIANTS) if suspects else ():
+            count = len(suspects)
             if variant is None:
                 raise UnsuitableInputsError("its path depends on rounding")
             suspects = [
@@ -181,7 +188,8 @@ class Referee:
                 for place, one, other in suspects
                 if not explains(place.scalar, one, other, place.bits_in(variant), nudges.margin)
             ]
-            if not suspects:
+            patience -= len(suspects) == count
+            if not (suspects and patience):
                 break
         if not suspects and first.entry.has_precise_code:
             suspects = self._imprecise(places, first)
