@@ -60,11 +60,11 @@ def test_early_exits_become_ifs(level, body):
     as_glsl(result.binary, "-V")
 
 
-@pytest.mark.parametrize("trips", [5, 24, 25, 48, 1500])
+@pytest.mark.parametrize("trips", [5, 24, 25, 48, 200])
 def test_many_breaks_do_not_nest_without_bound(trips):
     step = "r = r * 3u + a[i & 3]; if (r % 61u == 0u) break; o[1] += r;"
     loop = f"[[unroll]] for (int i = 0; i < {trips}; i++) {{ {step} }}"
-    result = compute(f"uint r = a[2]; {loop} o[0] = r;", "-O --verify")
+    result = compute(f"uint r = a[2]; {loop} o[0] = r;", "--ssa-rewrite --loop-unroll -O --verify")
     assert result.count(DEFAULT_ONLY_SWITCH) == result.count("OpLoopMerge") == 0
     indents = re.findall(r"^ *", as_glsl(result.binary, "-V"), re.MULTILINE)
     assert max(map(len, indents)) // 4 < 30

@@ -37,16 +37,10 @@ def trim_interfaces(module: Module, context: Context, cautious: bool = False) ->
     """Each entry point lists only the variables that it, or something it calls, uses."""
     if context.options.preserve_interface:
         return False
-    graph = CallGraph(module)
-    named: dict[Function, set[Instruction]] = {}
+    reached = _variables_by_function(module)
     changed = False
     for entry in module.entry_points:
-        used: set[Instruction] = set()
-        for function in graph.reachable_from([entry_function(entry)]):
-            if function not in named:
-                operands = [arg for inst in function.instructions() for arg in inst.args]
-                named[function] = {arg for arg in operands if arg.block is None}
-            used.update(named[function])
+        used = reached[entry_function(entry)].copy()
         for variable in [arg for arg in entry.args if arg in used]:
             used.update(variable.args)
         kept = [
@@ -60,3 +54,22 @@ def trim_interfaces(module: Module, context: Context, cautious: bool = False) ->
         changed |= len(kept) != len(entry.args)
         entry.args = kept
     return changed
+
+
+def _variables_by_function(module: Module) -> dict[Function, set[Instruction]]:
+    """The global variables that each names, itself or through its calls."""
+    graph = CallGraph(module)
+    order = graph.live()
+    found: dict[Function, set[Instruction]] = {}
+    for function in order:
+        operands = [arg for inst in function.instructions() for arg in inst.args]
+        found[function] = {arg for arg in operands if arg.block is None and is_variable(arg)}
+    grew = True
+    while grew:  # callees come first, so only recursion makes a second round find more
+        grew = False
+        for function in order:
+            known = len(found[function])
+            for callee in graph.callees[function]:
+                found[function] |= found[callee]
+            grew |= len(found[function]) > known
+    return found

@@ -66,7 +66,7 @@ STRUCTURE: Pipeline = Pipeline(
 FINISH: Pipeline = Pipeline(
     SHORTCUTS,
     MERGE_BLOCKS,
-    FOR_FORM,
+    Pipeline(FOR_FORM, then=(DEAD_CODE,)),
     DEAD_GLOBALS,
     Pipeline(
         FIX_FORWARD_REFERENCES.step(),

@@ -225,13 +225,26 @@ class _CountedLoop:
         variable = new_local(self.context.module, self.function, model.type)
         variable.decorations = only(model.decorations, Decoration.RelaxedPrecision)
         if value.block is loop.header:
-            for source in (loop.entry, loop.latch):
-                self._store(source, variable, incoming(value, source))
+            self._store(loop.entry, variable, incoming(value, loop.entry))
+            self._store_for_next_iteration(variable, incoming(value, loop.latch))
         else:
             self._store(loop.entry, variable, value)
             if any(len(end.successors) > 1 and end is not loop.header for end in loop.exits()):
                 self._store(loop.latch, variable, value)  # a break that was not taken stored too
         return variable
+
+    def _store_for_next_iteration(self, variable: Instruction, value: Instruction) -> None:
+        """Ahead of each `continue`, where it can be, since the continue block becomes the step."""
+        loop, latch = self.loop, self.loop.latch
+        sources = latch.predecessors if latch is loop.continue_target else []
+        is_joined = value.op == Op.Phi and value.block is latch
+        # After a `continue` that is not taken, a break would leave with the wrong value.
+        may_mislead = len(loop.exits()) > 1 and any(len(s.successors) > 1 for s in sources)
+        if len(sources) < 2 or may_mislead or (value.block is latch and not is_joined):
+            self._store(latch, variable, value)
+            return
+        for source in sources:
+            self._store(source, variable, incoming(value, source) if is_joined else value)
 
     def _store(self, block: Block, variable: Instruction, value: Instruction) -> None:
         if value.op != Op.Undef:

@@ -161,11 +161,17 @@ class _Sinking:
         self.lockstep: Lockstep | None = None
         # What a neighbouring lane may read, even from a branch that this lane does not take.
         self.shared: set[Instruction] = set()
+        self.phi_edges: dict[Instruction, list[Block]] = {}  # where phis take each value from
         self.arm_starts: dict[tuple[Block, Block], Block] = {}
 
     def run(self) -> bool:
         if not any(b.merge is not None and not b.is_loop_header() for b in self.flow.order):
             return False
+        for block in self.flow.order:
+            for phi in block.phis:
+                for at in range(0, len(phi.args), 2):
+                    edges = self.phi_edges.setdefault(phi.args[at], [])
+                    edges.append(cast(Block, phi.args[at + 1]))
         arrivals: dict[Block, list[Instruction]] = {}
         for block in reversed(self.flow.order):
             for inst in reversed(block.phis + block.body):
@@ -221,17 +227,11 @@ class _Sinking:
 
     def _lowest_block(self, inst: Instruction, home: Block) -> Block:
         """The last that dominates all uses, short of any loop that `home` is not in."""
-        needing: list[Block] = []
+        needing = self.phi_edges.get(inst, []).copy()
         for user in self.users.get(inst, []):
-            if user.op == Op.Phi:
-                needing += [
-                    cast(Block, user.args[at + 1])
-                    for at, arg in enumerate(user.args)
-                    if arg is inst
-                ]
-            elif user.block is home:
-                return home
-            else:
+            if user.op != Op.Phi:
+                if user.block is home:
+                    return home
                 needing.append(block_of(user))
         if not needing or not all(block.reachable for block in needing):
             return home
