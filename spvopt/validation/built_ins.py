@@ -84,6 +84,15 @@ class _Row:
         self.storage_vuids = (storage.split("/") * 3)[:3]
 
 
+_PARSED: Final[dict[int, _Row]] = {}
+
+
+def _row_of(built_in: int) -> _Row | None:
+    if built_in not in _PARSED and built_in in _ROWS:
+        _PARSED[built_in] = _Row(_ROWS[built_in])
+    return _PARSED.get(built_in)
+
+
 class _Declaration:
     """A built-in as one variable has it: as a whole, or as a member of its struct."""
 
@@ -95,7 +104,7 @@ class _Declaration:
         self.target = target
         self.variable = variable  # NOTHING for a constant, or for a struct by itself
         self.kinds = kinds  # of the decorations on its variable and on any member of its struct
-        self.row = _Row(_ROWS[self.built_in]) if self.built_in in _ROWS else None
+        self.row = _row_of(self.built_in)
 
     def require(self, holds: bool, problem: str, vuid: str = "-") -> None:
         if not holds:
@@ -114,13 +123,16 @@ class _Declaration:
         problem = row.pattern.mismatch(self.target, type)
         if problem and arrayed and is_array(type):
             problem = row.pattern.mismatch(self.target, type.args[0]) and problem
-        self.require(not problem, f"must {problem}", row.type_vuid)
+        if problem:
+            self.require(False, f"must {problem}", row.type_vuid)
 
     def has(self, kind: int) -> bool:
         return kind in self.kinds
 
 
 def _declarations_on(target: Instruction, variable: Instruction) -> list[_Declaration]:
+    if not any(decoration.kind == Decoration.BuiltIn for decoration in target.decorations):
+        return []
     is_struct = target.op == Op.TypeStruct
     kinds = {decoration.kind for decoration in target.decorations + variable.decorations}
     return [
@@ -187,8 +199,9 @@ def _check_storage(each: _Declaration) -> None:
     elif row is not None:
         fits = row.inputs if storage == StorageClass.Input else 0
         fits = row.outputs if storage == StorageClass.Output else fits
-        classes = " or ".join(["an Input"] * bool(row.inputs) + ["an Output"] * bool(row.outputs))
-        each.require(fits != 0, f"must be {classes}", row.storage_vuids[2])
+        if not fits:
+            classes = ["an Input"] * bool(row.inputs) + ["an Output"] * bool(row.outputs)
+            each.require(False, f"must be {' or '.join(classes)}", row.storage_vuids[2])
 
 
 def _check_use(facts: Facts, entry: EntryPoint, each: _Declaration) -> None:

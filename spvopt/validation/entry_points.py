@@ -86,7 +86,8 @@ def check_entry_points(facts: Facts) -> list[EntryPoint]:
             _check_output_counts(facts, entry)
     for mode in (ExecutionMode.FPFastMathDefault, ExecutionMode.MaximallyReconvergesKHR):
         roots = [entry.function for entry in entries if mode in entry.modes]
-        check_code_under_modes(facts, mode, facts.call_tree(roots))
+        if roots:
+            check_code_under_modes(facts, mode, facts.call_tree(roots))
     return entries
 
 

@@ -86,8 +86,9 @@ def check_interface(entry: EntryPoint) -> None:
 
 def _check_contents(entry: EntryPoint, variable: Instruction, storage: int) -> None:
     type, is_input = data_type(variable), storage == StorageClass.Input
-    for held, rule in _NEVER_PASSED:
-        require(not has(type, held), variable, "in Vulkan, an input or output cannot hold " + rule)
+    for held, what in _NEVER_PASSED:
+        if has(type, held):
+            raise Violation(variable, "in Vulkan, an input or output cannot hold " + what)
     if variable.has(Decoration.Index):
         rule = "only a fragment output has an Index"
         require(entry.stage == stages.FRAGMENT and not is_input, variable, rule)

@@ -99,7 +99,7 @@ def check_modes(
         seen.add(key)
         modes[mode] = inst
     for chooser, choices, needed in _CHOICES:
-        if chooser & stage:
+        if chooser & stage and (needed or len(modes) > 1):
             count = len([mode for mode in choices if mode in modes])
             if count > 1 or (needed and not count):
                 names = ", ".join([enumerant_name("ExecutionMode", mode) for mode in choices])

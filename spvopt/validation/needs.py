@@ -14,8 +14,7 @@ from spvopt.spec.opcodes import Op
 from spvopt.spec.properties import GLSL, has
 from spvopt.validation.facts import Facts, Violation
 
-NO_ENUMERANT: Final = -1
-SEVERAL_ENUMERANTS: Final = -2
+_WITHOUT_ENUMERANTS: Final = frozenset(["", "LiteralInteger", "IdRef"])  # as what follows one
 
 STORAGE_16: Final = (
     Capability.StorageBuffer16BitAccess,
@@ -67,35 +66,40 @@ def check_opcode(facts: Facts, inst: Instruction) -> None:
         raise Violation(inst, f"{opcode_name(op)} {problem}")
 
 
-def enumerant_position(op: int) -> int:
-    """Which of an opcode's `literals` is its only enumerant or mask."""
-    forms = [operand.form for operand in reversed(layout.layout_of(op).stack)]
-    literals = [form for form in forms if form != layout.ID]
-    found = [at for at, form in enumerate(literals) if form in (layout.ENUM, layout.MASK)]
-    if not found:
-        return NO_ENUMERANT
-    return found[0] if len(found) == 1 else SEVERAL_ENUMERANTS
+class Enumerants:
+    """Where an opcode's enumerants and masks are among its `literals`."""
+
+    def __init__(self, op: int) -> None:
+        literals = [each for each in reversed(layout.layout_of(op).stack) if each.form != layout.ID]
+        self.places = [
+            at for at, each in enumerate(literals) if each.form in (layout.ENUM, layout.MASK)
+        ]
+        self.only = literals[self.places[0]] if len(self.places) == 1 else None
 
 
-def check_enumerants(facts: Facts, inst: Instruction, position: int) -> None:
-    literals = inst.literals
-    if position >= len(literals):
+def check_enumerants(facts: Facts, inst: Instruction, enumerants: Enumerants) -> None:
+    literals, operand, at = inst.literals, enumerants.only, enumerants.places[0]
+    if at >= len(literals):
         return
-    key = literals[position] << 16 | inst.op if position >= 0 else 0
-    if key in facts.allowed_enumerants:
-        return
-    count = 0
+    if operand is not None:
+        word = literals[at]
+        key = word << 16 | inst.op
+        if key in facts.allowed_enumerants:
+            return
+        # The common case needs no walk over the operands.
+        follows = operand.enumerants.get(word)
+        if operand.form == layout.MASK or (follows is not None and follows in _WITHOUT_ENUMERANTS):
+            for value in layout.bits_of(word) if operand.form == layout.MASK else [word]:
+                _check_enumerant(facts, inst, operand.kind, value)
+            facts.allowed_enumerants.add(key)
+            return
     for field in fields_of(inst):
-        operand = field.operand
-        if operand.form == layout.ENUM:
-            count += 1
-            _check_enumerant(facts, inst, operand.kind, field.words[0])
-        elif operand.form == layout.MASK:
-            count += 1
+        kind, form = field.operand.kind, field.operand.form
+        if form == layout.ENUM:
+            _check_enumerant(facts, inst, kind, field.words[0])
+        elif form == layout.MASK:
             for bit in layout.bits_of(field.words[0]):
-                _check_enumerant(facts, inst, operand.kind, bit)
-    if key and count == 1:
-        facts.allowed_enumerants.add(key)
+                _check_enumerant(facts, inst, kind, bit)
 
 
 def _check_enumerant(facts: Facts, inst: Instruction, kind: str, value: int) -> None:

@@ -56,7 +56,6 @@ _TAKES: Final[list[tuple[int, list[int]]]] = [
     ]),
 ]  # fmt: skip
 _TAKES_BY_OPCODE: Final = {op: takes for takes, opcodes in _TAKES for op in opcodes}
-_ALWAYS_USE: Final = (Op.Load, Op.Store, Op.AccessChain)
 _NEVER_TAKE_SAMPLED_IMAGE: Final = (Op.Phi, Op.Select)
 
 
@@ -102,7 +101,11 @@ def check_operands(facts: Facts, inst: Instruction, takes: int) -> None:
             if arg.block is not block or arg.serial >= inst.serial or op == Op.SampledImage:
                 _check_local(facts, inst, arg, block)
         elif op in (Op.Variable, Op.UntypedVariableKHR):
-            if inst.op in _ALWAYS_USE or facts.strict or not _is_only_a_scope(inst, arg):
+            if (
+                inst.op in (Op.Load, Op.Store, Op.AccessChain)
+                or facts.strict
+                or not _is_only_a_scope(inst, arg)
+            ):
                 facts.usage.variables[arg] = None
 
 

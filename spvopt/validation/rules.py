@@ -19,7 +19,7 @@ from spvopt.validation import (
     stages,
     synchronization,
 )
-from spvopt.validation.needs import enumerant_position
+from spvopt.validation.needs import Enumerants
 from spvopt.validation.operands import operands_taken
 from spvopt.validation.sections import section_of
 from spvopt.validation.signature_table import CORE, GLSL
@@ -47,7 +47,8 @@ class Rules:
         topic = _topic_of(op)
         self.section = section_of(op)
         self.takes = operands_taken(op)
-        self.enumerant = enumerant_position(op)
+        enumerants = Enumerants(op)
+        self.enumerants = enumerants if enumerants.places else None
         self.signature = Signature(topic.signatures[op]) if op in topic.signatures else None
         self.check = check_type if is_type(op) else topic.checks.get(op)
         self.barred = modes.barred_stages(topic.stages.get(op, stages.ALL))

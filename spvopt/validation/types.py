@@ -7,7 +7,15 @@ from spvopt.ir.core import Instruction
 from spvopt.ir.operands import join_words
 from spvopt.spec.additions import is_new_enumerant, is_stand_in
 from spvopt.spec.classes import is_any_constant
-from spvopt.spec.enums import Capability, Decoration, Dim, FPEncoding, ImageFormat, StorageClass
+from spvopt.spec.enums import (
+    AddressingModel,
+    Capability,
+    Decoration,
+    Dim,
+    FPEncoding,
+    ImageFormat,
+    StorageClass,
+)
 from spvopt.spec.environments import VERSION_1_6
 from spvopt.spec.opcodes import Op
 from spvopt.spec.properties import span
@@ -253,7 +261,8 @@ def _array(facts: Facts, type: Instruction) -> int:
         raise Violation(
             type, "in Vulkan, an array cannot hold runtime arrays @OpTypeRuntimeArray-04680"
         )
-    facts.largest_scalars[type] = largest_scalar(facts, element)
+    if facts.addressing == AddressingModel.PhysicalStorageBuffer64:
+        facts.largest_scalars[type] = largest_scalar(facts, element)
     if type.has(Decoration.ArrayStride) or type.has(Decoration.ArrayStrideIdEXT):
         of_blocks = facts.shader and has(element, traits.BLOCK | traits.BUFFER_BLOCK)
         require(not of_blocks, type, "an array of blocks cannot have an ArrayStride")
@@ -273,7 +282,8 @@ def _struct(facts: Facts, type: Instruction) -> int:
             require(not has(member, traits.BUILT_INS), type, rule, member)
     require_at_most(facts.options.max_struct_depth, depth + 1, type, "levels of structs")
     facts.struct_depths[type] = depth + 1
-    facts.largest_scalars[type] = max([largest_scalar(facts, each) for each in members], default=0)
+    if facts.addressing == AddressingModel.PhysicalStorageBuffer64:
+        facts.largest_scalars[type] = max([0, *[largest_scalar(facts, each) for each in members]])
     own = _struct_decorations(type)
     if own & traits.HOLDS_BLOCK:
         require(not found & traits.HOLDS_BLOCK, type, "a block cannot hold another block")

@@ -27,7 +27,7 @@ from spvopt.validation.entry_points import check_entry_points
 from spvopt.validation.facts import Facts, Usage, Violation, require
 from spvopt.validation.functions import check_function, check_phi
 from spvopt.validation.modes import bar_stages
-from spvopt.validation.needs import NO_ENUMERANT, check_enumerants, check_opcode, has_any
+from spvopt.validation.needs import check_enumerants, check_opcode, has_any
 from spvopt.validation.operands import (
     LATER,
     check_operands,
@@ -141,8 +141,8 @@ class _Walk:
         if rules.allowed_in != self.number:
             check_opcode(facts, inst)
             rules.allowed_in = self.number
-        if rules.enumerant != NO_ENUMERANT:
-            check_enumerants(facts, inst, rules.enumerant)
+        if rules.enumerants is not None:
+            check_enumerants(facts, inst, rules.enumerants)
         if inst.type is not NOTHING:
             check_result_type(inst)
         if self.section < sections.GLOBALS and rules.takes & LATER:
@@ -161,11 +161,16 @@ class _Walk:
                 self._enter(inst)
 
     def _apply(self, inst: Instruction, rules: Rules) -> None:
+        if self.facts.has_newer_grammar and _involves_new_type(inst):
+            self._apply_leniently(inst, rules)
+        else:
+            self._apply_rules(inst, rules)
+
+    def _apply_leniently(self, inst: Instruction, rules: Rules) -> None:
+        """Rules also record facts, so they run even though their verdict does not count."""
         try:
             self._apply_rules(inst, rules)
         except Violation:
-            if not self.facts.has_newer_grammar or not _involves_new_type(inst):
-                raise
             if is_type(inst.op):
                 inst.slot = traits.HOLDS_NEW
 
