@@ -95,6 +95,13 @@ def test_no_pointer_leaves_its_construct(level, construct):
     assert_same_in_wgpu(compute(f"{start} {construct} v[j] += 9u; o[0] = v[a[3] & 7u];", level))
 
 
+def test_a_read_only_buffer_keeps_the_mark_that_wgpu_reads():
+    result = compute(
+        "o[0] = source.x;", "-Os", "layout(binding = 1) readonly buffer R { uint x; } source;"
+    )
+    assert result.count("OpDecorate %source NonWritable") == 1
+
+
 def test_a_uniform_block_keeps_a_layout_of_glsl():
     block = """struct Light { vec4 colour, direction, extra; };
         layout(binding = 1) uniform U { vec3 eye; float blur; Light lights[4]; } u;"""

@@ -48,7 +48,6 @@ def drop_idle_declarations(module: Module, context: Context) -> bool:
             changed = merge_types(module, shared)
     for inst in module.globals:
         changed |= len(inst.decorations) > 1 and drop_repeated_decorations(inst)
-        changed |= inst.op == Op.Variable and _drop_repeated_qualifiers(inst)
     return changed
 
 
@@ -129,14 +128,3 @@ def _drop_workgroup_size(module: Module, users: _Users) -> bool:
                 if sizes == [value_of(inst)] * len(module.entry_points):
                     return undecorate(inst, Decoration.BuiltIn)
     return False
-
-
-def _drop_repeated_qualifiers(variable: Instruction) -> bool:
-    """glslang marks a read-only buffer, and its members too. The latter suffices."""
-    block = pointee_of(variable.type)
-    changed = False
-    for kind in (Decoration.NonWritable, Decoration.NonReadable):
-        members = {d.member for d in block.decorations if d.kind == kind and d.member >= 0}
-        if block.op == Op.TypeStruct and members and len(members) == len(block.args):
-            changed |= undecorate(variable, kind)
-    return changed
