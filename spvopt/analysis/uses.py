@@ -5,10 +5,12 @@ from __future__ import annotations
 from spvopt.analysis.flow import flow_of
 from spvopt.ir.core import Function, Instruction, claim_scratch
 
+Users = dict[Instruction, list[Instruction]]
 
-def users_in(instructions: list[Instruction]) -> dict[Instruction, list[Instruction]]:
+
+def users_in(instructions: list[Instruction]) -> Users:
     """For each operand of these instructions, those that use it: in order, each once."""
-    users: dict[Instruction, list[Instruction]] = {}
+    users: Users = {}
     for inst in instructions:
         for arg in inst.args:
             found = users.get(arg)

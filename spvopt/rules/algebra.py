@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from spvopt.analysis.flow import innermost_loop
 from spvopt.analysis.permissions import is_relaxed, is_understood, strictest_decorations
 from spvopt.evaluate.floats import from_float
 from spvopt.evaluate.operations import evaluate
 from spvopt.hints import TYPE_CHECKING
 from spvopt.ir.constants import Value, splat_value, value_of
-from spvopt.ir.core import NOTHING, Block, Instruction
+from spvopt.ir.core import NOTHING, Instruction, block_of
 from spvopt.ir.float_policy import FAST
 from spvopt.ir.types import is_unsigned, lanes_of, scalar_of, width_of
 from spvopt.rules import patterns
@@ -159,7 +160,8 @@ class _Match:
                 self.bound[term.letter] = value
             return self.bound[term.letter] is value
         if self.rule.once and (
-            value.uses > 1 or _loop_of(value.block) is not _loop_of(self.root.block)
+            value.uses > 1
+            or innermost_loop(block_of(value)) is not innermost_loop(block_of(self.root))
         ):
             return False
         if value.decorations:
@@ -281,10 +283,3 @@ class _Match:
         for at in range(op == Op.Select, 1 if has(op, SHIFT) else len(args)):
             args[at] = self.rewriter.as_type(args[at], wanted)
         return self.rewriter.make(op, type if compares else wanted, args)
-
-
-def _loop_of(block: Block | None) -> Block | None:
-    """The header of the innermost loop that runs it again."""
-    if block is None:
-        return None
-    return block if block.merge is not None and block.merge.op == Op.LoopMerge else block.loop

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from spvopt.analysis.uses import Users
 from spvopt.ir.constants import scalar_value, splat_value
 from spvopt.ir.core import Instruction
 from spvopt.ir.module import Module
@@ -11,10 +12,8 @@ from spvopt.spec.classes import is_access_chain
 from spvopt.spec.opcodes import Op
 from spvopt.spec.properties import SHIFT, has
 
-_Users = dict[Instruction, list[Instruction]]
 
-
-def share_constants(module: Module, users: _Users) -> bool:
+def share_constants(module: Module, users: Users) -> bool:
     twins: dict[int, list[Instruction]] = {}
     changed = False
     for inst in module.globals:

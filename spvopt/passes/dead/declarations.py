@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spvopt.analysis.uses import users_in
+from spvopt.analysis.uses import Users, users_in
 from spvopt.hints import Final
 from spvopt.ir.annotations import decoration_value, for_member, undecorate
 from spvopt.ir.constants import scalar_value, value_of
@@ -28,7 +28,6 @@ _LAYOUT: Final = (
     Decoration.ColMajor,
 )  # fmt: skip
 _OWN_MEMORY: Final = (StorageClass.Function, StorageClass.Private)
-_Users = dict[Instruction, list[Instruction]]
 
 
 def drop_idle_declarations(module: Module, context: Context) -> bool:
@@ -65,7 +64,7 @@ def _shared_types(module: Module) -> set[Instruction] | None:
     return shared
 
 
-def _open_built_in_blocks(module: Module, users: _Users) -> bool:
+def _open_built_in_blocks(module: Module, users: Users) -> bool:
     """out gl_PerVertex { ... }  ->  a variable for each member in use, as DXC writes it."""
     changed = False
     for variable in module.globals.copy():
@@ -117,7 +116,7 @@ def _variable_for(module: Module, block: Instruction, member: int) -> Instructio
     return module.add_global(variable)
 
 
-def _drop_workgroup_size(module: Module, users: _Users) -> bool:
+def _drop_workgroup_size(module: Module, users: Users) -> bool:
     """The constant that glslang declares, where each entry point's LocalSize says the same."""
     sizes = [
         m.literals[1:] for m in module.execution_modes if m.literals[0] == ExecutionMode.LocalSize

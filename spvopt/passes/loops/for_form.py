@@ -11,7 +11,7 @@ from __future__ import annotations
 from spvopt.analysis.flow import flow_of, incoming
 from spvopt.analysis.loops import Loop, complete_loops
 from spvopt.analysis.motion import REGROUPED
-from spvopt.analysis.uses import users_in
+from spvopt.analysis.uses import Users, users_in
 from spvopt.hints import Final, cast
 from spvopt.ir.annotations import only, same_decorations
 from spvopt.ir.builder import Builder, new_local
@@ -27,7 +27,6 @@ from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Op
 
 _STEPS: Final = (Op.IAdd, Op.ISub, Op.FAdd, Op.FSub)
-_Users = dict[Instruction, list[Instruction]]
 
 
 def restore_for_form(function: Function, context: Context) -> bool:
@@ -106,7 +105,7 @@ def _counter_of(loop: Loop) -> Instruction | None:
 
 class _CountedLoop:
     def __init__(
-        self, function: Function, context: Context, loop: Loop, counter: Instruction, users: _Users
+        self, function: Function, context: Context, loop: Loop, counter: Instruction, users: Users
     ) -> None:
         self.function = function
         self.context = context

@@ -5,7 +5,7 @@ from __future__ import annotations
 from spvopt.analysis.cost import cycles_of
 from spvopt.analysis.flow import flow_of, innermost_loop
 from spvopt.analysis.permissions import Permissions, is_relaxed
-from spvopt.analysis.uses import users_in
+from spvopt.analysis.uses import Users, users_in
 from spvopt.hints import Final
 from spvopt.ir.builder import Builder
 from spvopt.ir.core import Function, Instruction, block_of
@@ -16,7 +16,6 @@ from spvopt.spec.opcodes import Op
 
 _LONGEST_CHAIN: Final = 16
 _PRODUCTS: Final = (Op.MatrixTimesVector, Op.VectorTimesMatrix, Op.MatrixTimesMatrix)
-_Users = dict[Instruction, list[Instruction]]
 
 
 def reorder_matrix_chains(function: Function, context: Context) -> bool:
@@ -48,7 +47,7 @@ def reorder_matrix_chains(function: Function, context: Context) -> bool:
 
 
 def _factors_of(
-    product: Instruction, users: _Users | None, permissions: Permissions
+    product: Instruction, users: Users | None, permissions: Permissions
 ) -> list[Instruction]:
     """The matrices, left to right."""
     factors: list[Instruction] = []
@@ -69,7 +68,7 @@ def _factors_of(
     return factors
 
 
-def _pays_to_open(matrix: Instruction, product: Instruction, users: _Users) -> bool:
+def _pays_to_open(matrix: Instruction, product: Instruction, users: Users) -> bool:
     """Each vector that it ends in gets one more step, and it must then die."""
     reached = users[matrix].copy()
     vectors = 0

@@ -15,7 +15,7 @@ from spvopt.analysis.motion import (
     runs_on_entry,
 )
 from spvopt.analysis.uniformity import Uniformity, uniformity_of
-from spvopt.analysis.uses import users_in
+from spvopt.analysis.uses import Users, users_in
 from spvopt.hints import Final, cast
 from spvopt.ir.core import Block, Function, Instruction, block_of
 from spvopt.ir.types import is_pointer, scalar_of
@@ -29,8 +29,6 @@ from spvopt.spec.properties import IMAGE_ACCESS, has
 _SPARE_REGISTERS: Final = 16
 # Past those, the cycles that each must save: a register too many halves the waves in flight.
 _SCARCE_REGISTER_CYCLES: Final = 4
-
-_Users = dict[Instruction, list[Instruction]]
 
 
 def place_code(function: Function, context: Context) -> bool:
@@ -60,7 +58,7 @@ class _Hoisting:
     goes only if that saves more than the registers that it then holds.
     """
 
-    def __init__(self, function: Function, context: Context, users: _Users | None) -> None:
+    def __init__(self, function: Function, context: Context, users: Users | None) -> None:
         self.function = function
         self.effects = context.effects
         self.users = users
@@ -113,7 +111,7 @@ class _Hoisting:
                     return False
         return True
 
-    def _keep_profitable(self, users: _Users) -> None:
+    def _keep_profitable(self, users: Users) -> None:
         """Users go first: a value stays if no user left and its own tree saves too little."""
         saved: dict[Instruction, float] = {}
         for inst in self.ahead_of:
@@ -151,7 +149,7 @@ class _Sinking:
     """x = a * b; if (c) use(x)  ->  if (c) use(a * b). Nothing sinks into a loop."""
 
     def __init__(
-        self, function: Function, context: Context, users: _Users, only_loads: bool
+        self, function: Function, context: Context, users: Users, only_loads: bool
     ) -> None:
         self.function = function
         self.effects = context.effects
