@@ -1,5 +1,6 @@
 """What each opcode of the one-line rules means, as z3 terms. It shares no code with spvopt."""
 
+import itertools
 import operator
 from functools import reduce
 
@@ -93,6 +94,8 @@ class Model:
     def __init__(self, sort):
         self.sort = sort
         self.letters = {}
+        # z3's own fresh names count up through the process, and its effort depends on them.
+        self.names = (f"v{number}" for number in itertools.count())
         self.defined = []  # what must hold for the terms so far to have a value
         self.defined_constants = []  # the same for those of constants alone, which are folded
         self.computed = []
@@ -101,9 +104,10 @@ class Model:
     def value(self, term, shape):
         if term.op in (ANY, CONSTANT):
             if term.letter not in self.letters:
-                self.letters[term.letter] = self._filled(shape, lambda: z3.FreshConst(self.sort))
-                if shape == BOOLEAN:
-                    self.letters[term.letter] = z3.FreshBool()
+                sort = z3.BoolSort() if shape == BOOLEAN else self.sort
+                self.letters[term.letter] = self._filled(
+                    shape, lambda: z3.Const(next(self.names), sort)
+                )
             return self.letters[term.letter]
         if term.op == WIDTH:
             return self.sort.cast(self.sort.size())
