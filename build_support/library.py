@@ -19,6 +19,7 @@ from build_support.hot import hot_modules
 # mypyc writes a C file for each module, and each reads a header that declares all of them. Joined
 # into this many, they compile in half the time and still spread over the cores.
 C_UNITS = 8
+FAST_PATHS = "build_support/fast_paths.h"
 
 
 def extensions(folder: Path) -> list[Extension]:
@@ -40,7 +41,7 @@ def extensions(folder: Path) -> list[Extension]:
 
     library, *loaders = mypycify(
         arguments,
-        opt_level="1",
+        opt_level="2",
         debug_level="0",
         multi_file=True,
         group_name="spvopt",
@@ -52,6 +53,8 @@ def extensions(folder: Path) -> list[Extension]:
     flags = [flag for flag in library.extra_compile_args if flag != "-Werror"]
     if os.name == "posix":
         flags.append("-fvisibility=hidden")  # or every start looks up thousands of symbols
+    if sys.platform == "linux":
+        flags.append("-fno-plt")  # half the time goes to calls of libpython
     built = [library, *(loader for loader in loaders if loader.name == "spvopt.native")]
     for extension in built:
         extension.extra_compile_args = flags
@@ -83,7 +86,7 @@ def _join_sources(library: Extension, folder: Path) -> None:
     library.sources = [path for path in library.sources if path not in modules]
     for number, unit in enumerate(units):
         joined = folder / f"unit{number}.c"
-        joined.write_bytes(b"".join(Path(path).read_bytes() for path in unit))
+        joined.write_bytes(b"".join(Path(path).read_bytes() for path in [FAST_PATHS, *unit]))
         library.sources.append(str(joined))
 
 

@@ -118,7 +118,7 @@ def may_be_poison(value: Instruction) -> bool:
 
     A select can leave such a value unused, but arithmetic passes it on, and no branch may take it.
     """
-    found = [value]
+    found, seen = [value], {value}
     for inst in found:
         if len(found) > _MOST_TRACED:
             return True
@@ -127,7 +127,10 @@ def may_be_poison(value: Instruction) -> bool:
         if inst.op in (Op.FunctionParameter, Op.FunctionCall) or _loads_own_value(inst):
             return True
         if inst.block is not None and has(inst.op, NUMERIC | MOVES_VALUES | LANEWISE):
-            found += [arg for arg in inst.args if arg.block is not None and arg not in found]
+            for arg in inst.args:
+                if arg.block is not None and arg not in seen:
+                    seen.add(arg)
+                    found.append(arg)
     return False
 
 

@@ -71,12 +71,15 @@ class Range:
 
     def join(self, ranges: list[Range]) -> None:
         """It is one of these."""
-        bits = 0
+        first = ranges[0]
+        bits, umin, umax, smin, smax = first.bits, first.umin, first.umax, first.smin, first.smax
         for one in ranges:
             bits |= one.bits
+            umin, umax = min(umin, one.umin), max(umax, one.umax)
+            smin, smax = min(smin, one.smin), max(smax, one.smax)
         self.mask(bits)
-        self.narrow(False, min([r.umin for r in ranges]), max([r.umax for r in ranges]))
-        self.narrow(True, min([r.smin for r in ranges]), max([r.smax for r in ranges]))
+        self.narrow(False, umin, umax)
+        self.narrow(True, smin, smax)
 
     def alignment(self) -> int:
         """The greatest power of two that divides it."""
@@ -94,6 +97,9 @@ class _Test:
         self.right = right
         self.is_signed = is_signed
         self.gap = gap
+
+
+_NO_TESTS: Final[list[_Test]] = []
 
 
 class Ranges:
@@ -135,18 +141,19 @@ class Ranges:
             if not is_constant(value.op):
                 tests = self._tests.setdefault(value, [])
                 tests.append(test)
-                del tests[:-_MOST_TESTS]
+                if len(tests) > _MOST_TESTS:
+                    del tests[0]
 
     def _tests_of(self, value: Instruction, block: Block) -> list[_Test]:
-        return [test for test in self._tests.get(value, []) if test.arm.dominates(block)]
+        return [test for test in self._tests.get(value, _NO_TESTS) if test.arm.dominates(block)]
 
     def is_below(self, left: Instruction, right: Instruction, is_signed: bool, gap: int) -> bool:
         """Whether left + gap <= right."""
         if self.of(left).high(is_signed) + gap <= self.of(right).low(is_signed):
             return True
-        for test in self._tests_of(left, self._block):
+        for test in self._tests.get(left, _NO_TESTS):
             if test.left is left and test.right is right and test.is_signed == is_signed:
-                if test.gap >= gap:
+                if test.gap >= gap and test.arm.dominates(self._block):
                     return True
         return False
 
@@ -229,12 +236,14 @@ class Ranges:
 
 def _of_constant(found: Range, inst: Instruction) -> None:
     value = value_of(inst) if inst.block is None else None
-    if value is not None:
-        lanes = [cast(int, lane) for lane in value] if isinstance(value, tuple) else [value]
-        bits = 0
+    if isinstance(value, int):
+        found.bits = found.umin = found.umax = value
+        found.smin = found.smax = signed(value, found.width)
+    elif value is not None:
+        lanes = [cast(int, lane) for lane in value]
+        found.bits = 0
         for lane in lanes:
-            bits |= lane
-        found.bits = bits
+            found.bits |= lane
         found.umin, found.umax = min(lanes), max(lanes)
         lanes = [signed(lane, found.width) for lane in lanes]
         found.smin, found.smax = min(lanes), max(lanes)

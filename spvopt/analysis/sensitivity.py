@@ -68,16 +68,19 @@ class Sensitivity:
         self._function = function
         self._across_calls = across_calls
         self.detached: list[Instruction] = []  # the body of the block that is being rebuilt
-        self._withheld: dict[Instruction, int] | None = None
+        self._withheld: dict[Instruction, int] = {}
+        self._pending: list[Instruction] = []  # those whose operands have yet to hear
+        self._is_traced = False
 
     def withheld_from(self, inst: Instruction) -> int:
-        if self._withheld is None:
-            self._withheld = self._trace()
+        if not self._is_traced:
+            self._is_traced = True
+            self._trace()
         return self._withheld.get(inst, 0)
 
-    def _trace(self) -> dict[Instruction, int]:
-        pending: list[tuple[Instruction, int]] = []
+    def _trace(self) -> None:
         written: dict[Instruction, list[Instruction]] = {}
+        everywhere = self._across_calls
         for inst in self._function.instructions() + self.detached:
             if inst.forward is not None:
                 continue
@@ -90,26 +93,31 @@ class Sensitivity:
             elif op in (Op.FunctionCall, Op.ReturnValue):
                 withheld = self._across_calls
             if withheld:
-                operands = inst.args[1:] if op in (Op.Store, Op.FDiv) else inst.args
-                pending += [(operand, withheld) for operand in operands]
-        if self._across_calls & UNSAFE or any(withheld & UNSAFE for _, withheld in pending):
+                everywhere |= withheld
+                self._withhold(inst.args[1:] if op in (Op.Store, Op.FDiv) else inst.args, withheld)
+        if everywhere & UNSAFE:
             for block in self._function.blocks:  # any branch may decide on Position
                 if block.terminator.op in (Op.BranchConditional, Op.Switch):
-                    pending.append((block.terminator.args[0], _POSITION))
-        found: dict[Instruction, int] = {}
-        while pending:
-            value, withheld = pending.pop()
+                    self._withhold(block.terminator.args[:1], _POSITION)
+        while self._pending:
+            value = self._pending.pop()
+            withheld = _passed_on(value, self._withheld[value])
+            if withheld and value.block is not None:
+                self._withhold(value.args, withheld)
+            if withheld and is_pointer(value.type) and value in written:
+                self._withhold(written[value], withheld)
+
+    def _withhold(self, values: list[Instruction], withheld: int) -> None:
+        for value in values:
+            if value.op == Op.Constant:
+                continue
             value = resolve(value)
             if is_pointer(value.type):
                 value = resolve(root_of(value))
-            known = found.get(value, 0)
+            known = self._withheld.get(value, 0)
             if withheld & ~known:
-                found[value] = known | withheld
-                withheld = _passed_on(value, withheld)
-                pending += [(stored, withheld) for stored in written.get(value, [])]
-                if withheld and value.block is not None:
-                    pending += [(operand, withheld) for operand in value.args]
-        return found
+                self._withheld[value] = known | withheld
+                self._pending.append(value)
 
 
 def _is_seen_by_other_functions(root: Instruction) -> bool:

@@ -85,14 +85,25 @@ class _Solver:
         for block in self.flow.order:
             if is_structured and (block in owners or block.is_loop_header()):
                 candidates += block.phis
-            candidates += [inst for inst in block.body if _follows_operands(inst, effects)]
+                self.uniform.update(block.phis)
+            for inst in block.body:
+                if self._has_uniform_operands(inst) and _follows_operands(inst, effects):
+                    candidates.append(inst)
+                    self.uniform.add(inst)
             if len(block.successors) > 1:
                 candidates.append(block.terminator)
+                self.uniform.add(block.terminator)
             for target in block.successors:
                 if target in owners:
                     self._note_exit(block, owners[target])
-        self.uniform.update(candidates)
         self.users = users_in(candidates)
+
+    def _has_uniform_operands(self, inst: Instruction) -> bool:
+        """So far. Most values fail here, and are never looked at again."""
+        for arg in inst.args:
+            if arg.block is not None and arg not in self.uniform:
+                return False
+        return True
 
     def solve(self) -> Uniformity:
         for value, users in self.users.items():

@@ -16,16 +16,16 @@ MODULE: Final = 0  # engine(module, context)
 FUNCTION: Final = 1  # engine(function, context), for each function with a body
 PIPELINE: Final = 2  # the engine is no function but a Pipeline
 
-_IMPORTED: Final[set[str]] = set()
+_LOADED: Final[dict[str, Any]] = {}
 
 
 def load(reference: str) -> Any:
     """What `folder.file:name` names under spvopt.passes. A run imports only the passes it uses."""
-    path, _, name = f"spvopt.passes.{reference}".partition(":")
-    if path not in _IMPORTED:  # even a repeated import takes longer than many a step
+    if reference not in _LOADED:  # even a repeated import takes longer than many a step
+        path, _, name = f"spvopt.passes.{reference}".partition(":")
         __import__(path)
-        _IMPORTED.add(path)
-    return getattr(sys.modules[path], name)
+        _LOADED[reference] = getattr(sys.modules[path], name)
+    return _LOADED[reference]
 
 
 def always(_: Module) -> bool:

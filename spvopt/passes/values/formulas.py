@@ -31,7 +31,8 @@ class Formula:
         self.lanes = lanes
         self.rank = rank
         self.value = NOTHING  # of a leaf
-        self.ready: int = max([part.ready for part in parts], default=0)  # its last leaf's place
+        # The place of its last leaf.
+        self.ready: int = max(parts[0].ready, parts[-1].ready) if parts else 0
         self.cycles = 0.0  # of the whole formula, weighted by how often each part runs
 
 
@@ -55,9 +56,9 @@ class Arranger:
     def __init__(self, is_float: bool) -> None:
         self.is_float = is_float
 
-    def combine(self, kind: int, *parts: Formula) -> Formula:
-        rank = _joint_rank(list(parts))
-        formula = Formula(kind, list(parts), max([part.lanes for part in parts]), rank)
+    def combine(self, kind: int, parts: list[Formula]) -> Formula:
+        rank = _joint_rank(parts)
+        formula = Formula(kind, parts, max(parts[0].lanes, parts[-1].lanes), rank)
         own = 0 if kind == NEGATE and self.is_float else formula.lanes
         if kind == RECIPROCAL:
             own *= _RECIPROCAL_CYCLES
@@ -67,7 +68,9 @@ class Arranger:
             kind in (ADD, SUBTRACT) and self._is_offset(parts[1])
         ):
             own = 0
-        formula.cycles = own * self._weight(rank) + sum([part.cycles for part in parts], 0.0)
+        formula.cycles = own * self._weight(rank)
+        for part in parts:
+            formula.cycles += part.cycles
         return formula
 
     def _fuses(self, part: Formula, total: Formula) -> bool:
@@ -89,6 +92,8 @@ class Arranger:
 
     def product(self, factors: list[Formula]) -> Formula:
         """By rank; or the scalars first, so that only one step is as wide as a vector."""
+        if len(factors) == 1:
+            return factors[0]
         ordered = sorted(factors, key=lambda factor: (factor.rank, factor.lanes))
         best = self._chain(ordered)
         scalars = [factor for factor in ordered if factor.lanes == 1]
@@ -102,7 +107,7 @@ class Arranger:
     def _chain(self, factors: list[Formula]) -> Formula:
         result = factors[0]
         for factor in factors[1:]:
-            result = self.combine(MULTIPLY, result, factor)
+            result = self.combine(MULTIPLY, [result, factor])
         return result
 
     def total(self, terms: list[Term], depth: int = _DEEPEST) -> Formula:
@@ -132,12 +137,12 @@ class Arranger:
         result, is_negative = products[0]
         for product, subtracts in products[1:]:
             if is_negative and not subtracts:
-                result, is_negative = self.combine(SUBTRACT, product, result), False
+                result, is_negative = self.combine(SUBTRACT, [product, result]), False
             else:
                 result = self.combine(
-                    ADD if subtracts == is_negative else SUBTRACT, result, product
+                    ADD if subtracts == is_negative else SUBTRACT, [result, product]
                 )
-        return self.combine(NEGATE, result) if is_negative else result
+        return self.combine(NEGATE, [result]) if is_negative else result
 
 
 def _depth(rank: int) -> int:
@@ -152,13 +157,11 @@ def _order(formula: Formula) -> tuple[int, bool, int, int]:
 
 
 def _joint_rank(parts: list[Formula]) -> int:
-    return joint_rank([part.rank for part in parts])
-
-
-def joint_rank(ranks: list[int]) -> int:
     """Of a value computed from these: odd ranks are uniform."""
-    rank = max(ranks)
-    varies = any(each != CONSTANT_RANK and not each % LOOP_RANK for each in ranks)
+    rank, varies = CONSTANT_RANK, False
+    for part in parts:
+        rank = max(rank, part.rank)
+        varies = varies or (part.rank != CONSTANT_RANK and not part.rank % LOOP_RANK)
     return rank + 1 if varies and rank % LOOP_RANK else rank
 
 

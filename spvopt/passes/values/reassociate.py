@@ -34,7 +34,6 @@ from spvopt.passes.values.formulas import (
     Arranger,
     Formula,
     Term,
-    joint_rank,
     leaf,
 )
 from spvopt.rules.vectors import repeated_scalar
@@ -56,19 +55,17 @@ _KINDS: Final = opcode_table(
 
 def reassociate(function: Function, context: Context) -> bool:
     """(a * i) * b  ->  (a * b) * i in a loop over i;  (v * s) * t  ->  v * (s * t)"""
-    has_loops = any(block.is_loop_header() for block in function.blocks)
     if not context.module.is_structured():
         return False
-    if not has_loops and not context.options.float_policy & UNSAFE:
+    roots = _possible_roots(function, context.options.float_policy & UNSAFE != 0)
+    if not roots:
         return False
     reader = _Reader(function, context)
     plans: dict[Instruction, Formula] = {}
-    for block in reversed(flow_of(function).order):
-        for inst in reversed(block.body):
-            if _KINDS[inst.op] and inst not in reader.taken:
-                better = reader.rearranged(inst)
-                if better is not None:
-                    plans[inst] = better
+    for inst in reversed(roots):
+        better = None if inst in reader.taken else reader.rearranged(inst)
+        if better is not None:
+            plans[inst] = better
     added: dict[int, list[Instruction]] = {}
     for root, formula in reversed(plans.items()):
         writer = _Writer(context.module, root, reader.starts[root], added)
@@ -78,6 +75,21 @@ def reassociate(function: Function, context: Context) -> bool:
             for each in [inst, *added.get(reader.positions[inst], [])]:
                 block.append(each)
     return bool(plans)
+
+
+def _possible_roots(function: Function, has_floats: bool) -> list[Instruction]:
+    """Integers gain only in a loop, and only a division gains alone."""
+    roots: list[Instruction] = []
+    for block in flow_of(function).order:
+        has_integers = innermost_loop(block) is not None
+        if has_floats or has_integers:
+            for inst in block.body:
+                if not _KINDS[inst.op] or not is_numeric(inst.type):
+                    continue
+                if has_floats if scalar_of(inst.type).op == Op.TypeFloat else has_integers:
+                    if inst.op == Op.FDiv or _KINDS[inst.args[0].op] or _KINDS[inst.args[-1].op]:
+                        roots.append(inst)
+    return roots
 
 
 class _Reader:
@@ -101,9 +113,7 @@ class _Reader:
 
     def rearranged(self, root: Instruction) -> Formula | None:
         is_float = scalar_of(root.type).op == Op.TypeFloat
-        if not is_numeric(root.type) or not self._may_change(root):
-            return None
-        if not is_float and innermost_loop(block_of(root)) is None:
+        if not self._may_change(root):
             return None
         self.root, self.arranger = root, Arranger(is_float)
         self.leaves, self.reciprocals, self.inner = {}, {}, []
@@ -133,9 +143,9 @@ class _Reader:
         parts = [self._read(arg, inst) for arg in inst.args]
         if inst.op == Op.FDiv:
             if parts[1] not in self.reciprocals:
-                self.reciprocals[parts[1]] = self.arranger.combine(RECIPROCAL, parts[1])
+                self.reciprocals[parts[1]] = self.arranger.combine(RECIPROCAL, [parts[1]])
             parts[1] = self.reciprocals[parts[1]]
-        formula = self.arranger.combine(_KINDS[inst.op], *parts)
+        formula = self.arranger.combine(_KINDS[inst.op], parts)
         if inst.op == Op.FDiv and parts[1].rank + LOOP_RANK <= formula.rank:
             # As written, the reciprocal is taken again with each quotient.
             formula.cycles += (
@@ -238,9 +248,13 @@ def _ranks(function: Function, effects: Effects) -> dict[Instruction, int]:
         depth = depths[block.index] = outer + block.is_loop_header()
         for inst in block.phis + block.body:
             level = depth
-            if depth and inst.op != Op.Phi and may_move(inst, MOVED, effects):
-                highest = joint_rank([UNIFORM_RANK, *[_rank_of(arg, ranks) for arg in inst.args]])
-                level = min(depth, (highest - 1) // LOOP_RANK)
+            if depth and inst.op != Op.Phi:
+                highest = UNIFORM_RANK
+                for arg in inst.args:
+                    highest = max(highest, _rank_of(arg, ranks))
+                outermost = (highest - 1) // LOOP_RANK
+                if outermost < depth and may_move(inst, MOVED, effects):
+                    level = outermost
             ranks[inst] = level * LOOP_RANK + (UNIFORM_RANK if inst in uniform else VARYING_RANK)
     return ranks
 
