@@ -5,6 +5,7 @@ from __future__ import annotations
 from spvopt.analysis.flow import Flow, back_edge_block
 from spvopt.hints import cast
 from spvopt.ir.core import Block, Instruction
+from spvopt.spec.enums import LoopControl
 from spvopt.spec.opcodes import Op
 
 
@@ -72,3 +73,7 @@ def _leads_to(block: Block, merge: Block | None) -> bool:
     return block is merge or (
         block.terminator.op == Op.Branch and block.terminator.args[0] is merge
     )
+
+
+def is_marked_unroll(header: Block) -> bool:
+    return bool(cast(Instruction, header.merge).literals[0] & LoopControl.Unroll)

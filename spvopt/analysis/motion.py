@@ -10,7 +10,7 @@ from spvopt.analysis.uniformity import uniformity_of
 from spvopt.hints import Final
 from spvopt.ir.constants import scalar_value, splat_value
 from spvopt.ir.core import Block, Function, Instruction
-from spvopt.ir.types import storage_of, width_of
+from spvopt.ir.types import OWN_MEMORY, storage_of, width_of
 from spvopt.spec.effects import (
     CONVERGENT,
     MAY_BE_UNDEFINED,
@@ -23,7 +23,6 @@ from spvopt.spec.effects import (
     WRITES_STATE,
     WRITES_WORKGROUP,
 )
-from spvopt.spec.enums import StorageClass
 from spvopt.spec.opcodes import Op
 from spvopt.spec.properties import (
     BITWISE,
@@ -135,8 +134,7 @@ def may_be_poison(value: Instruction) -> bool:
 
 
 def _loads_own_value(inst: Instruction) -> bool:
-    own = (StorageClass.Function, StorageClass.Private)
-    return inst.op == Op.Load and storage_of(inst.args[0].type) in own
+    return inst.op == Op.Load and storage_of(inst.args[0].type) in OWN_MEMORY
 
 
 def _is_in_range(inst: Instruction) -> bool:

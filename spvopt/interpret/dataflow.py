@@ -16,7 +16,7 @@ from spvopt.interpret.program import Entry
 from spvopt.interpret.state import PRIVATE_STORAGE, binding_of
 from spvopt.ir.annotations import describe
 from spvopt.ir.core import NOTHING, Block, Function, Instruction
-from spvopt.ir.types import is_pointer, nested_types, pointee_of, scalar_of, storage_of
+from spvopt.ir.types import OWN_MEMORY, is_pointer, nested_types, pointee_of, scalar_of, storage_of
 from spvopt.spec.classes import is_any_constant, is_return, is_type, opcode_name
 from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Glsl, Op
@@ -241,7 +241,7 @@ def _written_by(inst: Instruction) -> list[Instruction]:
 
 def _is_input(inst: Instruction) -> bool:
     if is_variable(inst):
-        return inst.literals[0] not in (StorageClass.Function, StorageClass.Private)
+        return inst.literals[0] not in OWN_MEMORY
     if is_any_constant(inst.op):
         return inst.has(Decoration.SpecId)
     return not (can_evaluate(inst.op) or inst.op in _PASS_VALUES_ON or has(inst.op, ADDRESS))

@@ -15,7 +15,7 @@ from spvopt.interpret.state import Handler, Invocation
 from spvopt.ir.annotations import decoration_value
 from spvopt.ir.constants import signed
 from spvopt.ir.core import Instruction
-from spvopt.ir.types import is_pointer, is_scalar, storage_of, width_of
+from spvopt.ir.types import OWN_MEMORY, is_pointer, is_scalar, storage_of, width_of
 from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Glsl, Op
 from spvopt.spec.properties import span
@@ -187,7 +187,7 @@ def _quick_store(inst: Instruction) -> Handler | None:
 
     if root_of(target).has(Decoration.NonWritable):
         return forbidden
-    is_private = storage_of(target.type) in (StorageClass.Function, StorageClass.Private)
+    is_private = storage_of(target.type) in OWN_MEMORY
     return store if is_private and _is_logical(target) and is_scalar(source.type) else None
 
 

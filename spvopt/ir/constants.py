@@ -7,6 +7,7 @@ from spvopt.ir.core import Instruction
 from spvopt.ir.operands import join_words, words_in
 from spvopt.ir.types import TypeTable, is_numeric, is_scalar, member_count, member_type
 from spvopt.spec.classes import is_constant
+from spvopt.spec.enums import Decoration
 from spvopt.spec.opcodes import Op
 
 # A scalar is its bits as an unsigned number (a boolean is 0 or 1); a composite, a tuple.
@@ -82,6 +83,11 @@ def value_of(inst: Instruction) -> Value | None:
     return tuple(members)
 
 
+def hides_member(composite: Instruction, index: int) -> bool:
+    """GLSL has no name for the constant behind `local_size_x_id`, other than gl_WorkGroupSize.x."""
+    return composite.has(Decoration.BuiltIn) and not is_constant(composite.args[index].op)
+
+
 class ConstantTable:
     """Finds a module's constants, and declares those that it lacks.
 
@@ -143,7 +149,9 @@ class ConstantTable:
         """A member of a composite constant or OpUndef; None for any other instruction."""
         op = constant.op
         if op in (Op.ConstantComposite, Op.SpecConstantComposite):
-            return constant.args[index] if index < member_count(constant.type) else None
+            if index >= member_count(constant.type) or hides_member(constant, index):
+                return None
+            return constant.args[index]
         if op in (Op.ConstantCompositeReplicateEXT, Op.SpecConstantCompositeReplicateEXT):
             return constant.args[0]
         if op == Op.ConstantNull:

@@ -19,6 +19,9 @@ _ADDRESSABLE: Final = (
     StorageClass.Generic,
 )
 
+# The storage classes that no other invocation, no other stage and no host can see.
+OWN_MEMORY: Final = (StorageClass.Function, StorageClass.Private)
+
 
 def scalar_of(type: Instruction) -> Instruction:
     """The component type of a vector or matrix; any other type itself."""

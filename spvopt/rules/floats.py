@@ -56,6 +56,7 @@ FMul(VectorTimesScalar(c, x), d) -> VectorTimesScalar(FMul(c, d), x)   if reasso
 
 # Short of --fast-math, constants are divided only by a power of two.
 FDiv(0, x) -> 0                                      if nsz
+FDiv(x, x) -> 1                                      if fast
 FDiv(x, c) -> FMul(x, FDiv(1, c))                    if finite
 FDiv(c, FMul(x, d)) -> FDiv(FDiv(c, d), x)           if reassoc
 FDiv(c, FDiv(d, x)) -> FMul(x, FDiv(c, d))           if reassoc
@@ -74,6 +75,8 @@ VectorTimesScalar(VectorTimesScalar(c, x), d) -> VectorTimesScalar(VectorTimesSc
 VectorTimesScalar(FMul(x, c), d) -> FMul(x, VectorTimesScalar(c, d))   if reassoc
 VectorTimesScalar(c, FMul(x, d)) -> VectorTimesScalar(VectorTimesScalar(c, d), x)   if reassoc
 Dot(VectorTimesScalar(x, y), z) -> FMul(Dot(x, z), y)   if fast and once
+Dot(Normalize(x), y) -> FMul(Dot(x, y), InverseSqrt(Dot(x, x)))   if fast and once
+VectorTimesScalar(Normalize(x), y) -> VectorTimesScalar(x, FMul(y, InverseSqrt(Dot(x, x))))   if fast and once
 Dot(x, 0) -> 0                                       if nsz
 Dot(FNegate(x), FNegate(y)) -> Dot(x, y)             if finite
 Transpose(Transpose(x)) -> x                         if noflush

@@ -4,25 +4,26 @@ from spvopt.hints import Final
 
 RULES: Final = """
 LogicalNot(LogicalNot(p)) -> p
-LogicalNot(IEqual(x, y)) -> INotEqual(x, y)
-LogicalNot(INotEqual(x, y)) -> IEqual(x, y)
-LogicalNot(ULessThan(x, y)) -> UGreaterThanEqual(x, y)
-LogicalNot(ULessThanEqual(x, y)) -> UGreaterThan(x, y)
-LogicalNot(UGreaterThan(x, y)) -> ULessThanEqual(x, y)
-LogicalNot(UGreaterThanEqual(x, y)) -> ULessThan(x, y)
-LogicalNot(SLessThan(x, y)) -> SGreaterThanEqual(x, y)
-LogicalNot(SLessThanEqual(x, y)) -> SGreaterThan(x, y)
-LogicalNot(SGreaterThan(x, y)) -> SLessThanEqual(x, y)
-LogicalNot(SGreaterThanEqual(x, y)) -> SLessThan(x, y)
-LogicalNot(FOrdEqual(x, y)) -> FUnordNotEqual(x, y)
-LogicalNot(FUnordNotEqual(x, y)) -> FOrdEqual(x, y)
+# `a || b` branches on !a and also uses a. A second comparison would hide that they are opposites.
+LogicalNot(IEqual(x, y)) -> INotEqual(x, y)                      if once
+LogicalNot(INotEqual(x, y)) -> IEqual(x, y)                      if once
+LogicalNot(ULessThan(x, y)) -> UGreaterThanEqual(x, y)           if once
+LogicalNot(ULessThanEqual(x, y)) -> UGreaterThan(x, y)           if once
+LogicalNot(UGreaterThan(x, y)) -> ULessThanEqual(x, y)           if once
+LogicalNot(UGreaterThanEqual(x, y)) -> ULessThan(x, y)           if once
+LogicalNot(SLessThan(x, y)) -> SGreaterThanEqual(x, y)           if once
+LogicalNot(SLessThanEqual(x, y)) -> SGreaterThan(x, y)           if once
+LogicalNot(SGreaterThan(x, y)) -> SLessThanEqual(x, y)           if once
+LogicalNot(SGreaterThanEqual(x, y)) -> SLessThan(x, y)           if once
+LogicalNot(FOrdEqual(x, y)) -> FUnordNotEqual(x, y)              if once
+LogicalNot(FUnordNotEqual(x, y)) -> FOrdEqual(x, y)              if once
 # wgpu reads an unordered < as an ordered one, so a NaN would take the other branch.
-LogicalNot(FOrdLessThan(x, y)) -> FUnordGreaterThanEqual(x, y)   if fast
-LogicalNot(FOrdLessThanEqual(x, y)) -> FUnordGreaterThan(x, y)   if fast
-LogicalNot(FOrdGreaterThan(x, y)) -> FUnordLessThanEqual(x, y)   if fast
-LogicalNot(FOrdGreaterThanEqual(x, y)) -> FUnordLessThan(x, y)   if fast
-LogicalNot(LogicalEqual(p, q)) -> LogicalNotEqual(p, q)
-LogicalNot(LogicalNotEqual(p, q)) -> LogicalEqual(p, q)
+LogicalNot(FOrdLessThan(x, y)) -> FUnordGreaterThanEqual(x, y)   if fast and once
+LogicalNot(FOrdLessThanEqual(x, y)) -> FUnordGreaterThan(x, y)   if fast and once
+LogicalNot(FOrdGreaterThan(x, y)) -> FUnordLessThanEqual(x, y)   if fast and once
+LogicalNot(FOrdGreaterThanEqual(x, y)) -> FUnordLessThan(x, y)   if fast and once
+LogicalNot(LogicalEqual(p, q)) -> LogicalNotEqual(p, q)          if once
+LogicalNot(LogicalNotEqual(p, q)) -> LogicalEqual(p, q)          if once
 
 LogicalAnd(p, true) -> p
 LogicalAnd(p, false) -> false

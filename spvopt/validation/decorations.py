@@ -5,6 +5,7 @@ from __future__ import annotations
 from spvopt.hints import Final
 from spvopt.ir.core import Annotation, Instruction
 from spvopt.ir.debug import is_non_semantic
+from spvopt.ir.types import OWN_MEMORY
 from spvopt.spec.classes import enumerant_name, is_any_constant, is_type
 from spvopt.spec.enums import BuiltIn, Capability, Decoration, FPRoundingMode, StorageClass
 from spvopt.spec.environments import VERSION_1_4
@@ -294,7 +295,7 @@ def _has_access_control(facts: Facts, target: Instruction, kind: int) -> bool:
     storage = target.type.literals[0]
     if target.op == Op.BufferPointerEXT:
         return kind == Decoration.NonReadable or storage == StorageClass.StorageBuffer
-    if storage in (StorageClass.Function, StorageClass.Private):
+    if storage in OWN_MEMORY:
         is_local = kind == Decoration.NonWritable and facts.version >= VERSION_1_4
         if is_variable(target):
             return is_local

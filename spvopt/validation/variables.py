@@ -5,6 +5,7 @@ from __future__ import annotations
 from spvopt.hints import Final
 from spvopt.ir.annotations import find_decoration
 from spvopt.ir.core import NOTHING, Instruction
+from spvopt.ir.types import OWN_MEMORY
 from spvopt.spec.classes import is_any_constant
 from spvopt.spec.enums import Capability, Decoration, Dim, LinkageType, StorageClass
 from spvopt.spec.opcodes import Op
@@ -111,7 +112,7 @@ def _check_untyped(inst: Instruction) -> None:
 
 
 def _check_contents(facts: Facts, inst: Instruction, storage: int, type: Instruction) -> None:
-    is_private = storage in (StorageClass.Function, StorageClass.Private)
+    is_private = storage in OWN_MEMORY
     if has(type, traits.HOLDS_BOOL) and storage not in _MAY_HOLD_BOOL:
         is_interface = storage in (StorageClass.Input, StorageClass.Output)
         built_in = inst.has(Decoration.BuiltIn) or has(without_array(type), traits.BUILT_INS)
@@ -132,7 +133,7 @@ def _check_contents(facts: Facts, inst: Instruction, storage: int, type: Instruc
 
 
 def _check_long_vectors(facts: Facts, inst: Instruction, storage: int, type: Instruction) -> None:
-    if storage in (StorageClass.Function, StorageClass.Private):
+    if storage in OWN_MEMORY:
         return
     rule = "without LongVectorEXT, a cooperative vector must be in Function or Private storage"
     require(

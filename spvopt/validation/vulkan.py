@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from spvopt.hints import Final
 from spvopt.ir.core import NOTHING, Instruction
+from spvopt.ir.types import OWN_MEMORY
 from spvopt.spec.classes import enumerant_name
 from spvopt.spec.enums import Capability, Decoration, Dim, ExecutionMode, StorageClass
 from spvopt.spec.environments import VERSION_1_4
@@ -183,7 +184,7 @@ def _check_not_laid_out(facts: Facts, variable: Instruction) -> None:
     elif storage == StorageClass.UniformConstant:
         allowed = variable.has(Decoration.BuiltIn)
     else:
-        private = storage in (StorageClass.Function, StorageClass.Private)
+        private = storage in OWN_MEMORY
         allowed = not private or facts.version <= VERSION_1_4
     rule = "in Vulkan, this storage class cannot hold {}, which has an explicit layout @None-10684"
     require(

@@ -193,3 +193,17 @@ def test_a_variable_texel_offset_is_warned_of():
     binary = compiled(SAMPLING.format(last="n"), "hlsl", "vulkan1.0")
     with pytest.warns(UserWarning, match="a texel offset is not constant"):
         Optimized(binary, "--legalize-hlsl")
+
+
+@each_level
+@pytest.mark.parametrize("env", ["vulkan1.0", "vulkan1.3"])
+def test_specialized_workgroup_size_keeps_its_glsl_name(level, env):
+    source = """layout(local_size_x_id = 0) in; layout(binding = 0) buffer B { uint o[]; };
+        shared uint s[gl_WorkGroupSize.x * 2];
+        void main() {
+            uvec3 size = gl_WorkGroupSize;
+            s[o[2]] = size.x; barrier();
+            o[0] = s[o[3]] + gl_WorkGroupSize.x; o[1] = size.y;
+        }"""
+    result = Optimized(compiled(source, env=env), level)
+    assert compiled(as_glsl(result.binary, "-V"), env=env)

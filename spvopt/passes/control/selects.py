@@ -17,6 +17,7 @@ from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import Op
 
 _LONGEST_ARM: Final = 64  # instructions, however cheap
+_LANE_CYCLES: Final = 3  # for each further lane that is selected, with both its values in registers
 
 
 def convert_ifs(function: Function, context: Context, for_speed: bool = False) -> bool:
@@ -31,18 +32,25 @@ def convert_ifs(function: Function, context: Context, for_speed: bool = False) -
             continue
         if header.terminator.op == Op.BranchConditional:
             if not merge.literals[0] & SelectionControl.DontFlatten:
-                flatten = merge.literals[0] & SelectionControl.Flatten
-                scale = 1 if for_speed else 16 if flatten else 4
-                changed |= _convert(header, context, BRANCH_CYCLES * scale)
+                changed |= _convert(header, context, _budget(header, for_speed))
     if changed:
         function.control_changed()
     return changed
 
 
+def _budget(header: Block, for_speed: bool) -> int:
+    """The cycles that both arms together may take."""
+    if for_speed:
+        phis = cast(Block, header.merge_block()).phis
+        return BRANCH_CYCLES - _LANE_CYCLES * sum([lanes_of(phi.type) - 1 for phi in phis])
+    flatten = cast(Instruction, header.merge).literals[0] & SelectionControl.Flatten
+    return BRANCH_CYCLES * (16 if flatten else 4)
+
+
 def _convert(header: Block, context: Context, budget: int) -> bool:
     merge = cast(Block, header.merge_block())
     targets = header.targets()
-    if targets[0] is targets[1] or len(merge.predecessors) != 2:
+    if budget < 0 or targets[0] is targets[1] or len(merge.predecessors) != 2:
         return False
     arms = [target for target in targets if target is not merge]
     for arm in arms:

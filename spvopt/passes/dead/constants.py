@@ -10,7 +10,7 @@ from spvopt.ir.types import is_unsigned, member_type, pointee_of, width_of
 from spvopt.rules.casts import IGNORES_SIGNEDNESS
 from spvopt.spec.classes import is_access_chain
 from spvopt.spec.opcodes import Op
-from spvopt.spec.properties import SHIFT, has
+from spvopt.spec.properties import MOVES_VALUES, NUMERIC, SHIFT, has
 
 
 def share_constants(module: Module, users: Users) -> bool:
@@ -23,13 +23,25 @@ def share_constants(module: Module, users: Users) -> bool:
             if width_of(inst.type) == 32 and inst.literals[0] < 1 << 31:
                 twins.setdefault(inst.literals[0], []).append(inst)
         elif inst.op == Op.ConstantComposite and inst.type.op == Op.TypeVector:
-            changed |= _scale_by_scalar(inst, users[inst])
+            changed |= _scale_by_scalar(inst, users[inst]) or _become_null(inst, users[inst])
     for pair in twins.values():
         if len(pair) == 2:
             # Signed ones stay by preference, since GLSL ES 1.00 has no others.
             one, other = pair if is_unsigned(pair[0].type) else pair[::-1]
             changed |= _give_way(one, other, users[one]) or _give_way(other, one, users[other])
     return changed
+
+
+def _become_null(vector: Instruction, users: list[Instruction]) -> bool:
+    """vec3(0) needs no operands. One that a reader may look into, such as an offset, stays."""
+    if splat_value(vector) != 0 or not all(_is_computed(user) for user in users):
+        return False
+    vector.become(Op.ConstantNull, [])
+    return True
+
+
+def _is_computed(inst: Instruction) -> bool:
+    return inst.op in (Op.Phi, Op.Store) or has(inst.op, NUMERIC | MOVES_VALUES)
 
 
 def _scale_by_scalar(vector: Instruction, users: list[Instruction]) -> bool:

@@ -11,6 +11,7 @@ from spvopt.ir.debug import is_non_semantic
 from spvopt.ir.debug_globals import detach_debug_globals
 from spvopt.ir.module import Module
 from spvopt.ir.types import (
+    OWN_MEMORY,
     is_aggregate,
     is_pointer,
     pointee_of,
@@ -27,7 +28,6 @@ _LAYOUT: Final = (
     Decoration.Offset, Decoration.ArrayStride, Decoration.MatrixStride, Decoration.RowMajor,
     Decoration.ColMajor,
 )  # fmt: skip
-_OWN_MEMORY: Final = (StorageClass.Function, StorageClass.Private)
 
 
 def drop_idle_declarations(module: Module, context: Context) -> bool:
@@ -54,7 +54,7 @@ def _shared_types(module: Module) -> set[Instruction] | None:
     """Those whose layout and names the host or another stage can see; None if any may be."""
     if any(is_pointer(inst) and inst.op != Op.TypePointer for inst in module.globals):
         return None
-    pending = [t for t in module.globals if is_pointer(t) and storage_of(t) not in _OWN_MEMORY]
+    pending = [t for t in module.globals if is_pointer(t) and storage_of(t) not in OWN_MEMORY]
     shared = set(pending)
     while pending:
         for inner in pending.pop().args:

@@ -10,7 +10,7 @@ from spvopt.ir.annotations import find_decoration
 from spvopt.ir.core import Function, Instruction
 from spvopt.ir.debug import debug_kind, is_non_semantic
 from spvopt.ir.module import Module
-from spvopt.ir.types import is_aggregate, pointee_of, storage_of
+from spvopt.ir.types import OWN_MEMORY, is_aggregate, pointee_of, storage_of
 from spvopt.passes.context import Context, PassOptions
 from spvopt.passes.dead.member_removal import remove_members
 from spvopt.spec.classes import is_type, opcode_table
@@ -133,7 +133,7 @@ class _Liveness:
             # Only offsets keep the other members where the host puts them.
             preserved = self.options.preserve_bindings or self.options.preserve_interface
             return _has_offsets(type) and not preserved
-        return storage in (StorageClass.Function, StorageClass.Private)
+        return storage in OWN_MEMORY
 
     def _use(self, inst: Instruction) -> None:
         role = _ROLES[operation_of(inst)]

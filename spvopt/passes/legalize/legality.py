@@ -7,7 +7,14 @@ from spvopt.analysis.descriptors import is_opaque
 from spvopt.analysis.locations import root_of
 from spvopt.ir.core import Instruction
 from spvopt.ir.module import Module
-from spvopt.ir.types import holds_handle, is_pointer, nested_types, pointee_of, storage_of
+from spvopt.ir.types import (
+    OWN_MEMORY,
+    holds_handle,
+    is_pointer,
+    nested_types,
+    pointee_of,
+    storage_of,
+)
 from spvopt.rules.images import has_variable_offset
 from spvopt.spec.classes import is_access_chain
 from spvopt.spec.enums import AddressingModel, Capability, StorageClass
@@ -43,7 +50,7 @@ def needs_legalizing(inst: Instruction) -> bool:
 def _holds_in_private(type: Instruction) -> bool:
     if type.op != Op.TypePointer:
         return False
-    is_private = storage_of(type) in (StorageClass.Function, StorageClass.Private)
+    is_private = storage_of(type) in OWN_MEMORY
     return is_private and holds_handle(pointee_of(type))
 
 
@@ -86,6 +93,6 @@ class Legality:
         """Whether it points to private memory that holds a pinned value."""
         return (
             pointer.type.op == Op.TypePointer
-            and storage_of(pointer.type) in (StorageClass.Function, StorageClass.Private)
+            and storage_of(pointer.type) in OWN_MEMORY
             and self.is_pinned(pointee_of(pointer.type))
         )

@@ -22,14 +22,13 @@ TRIM_CAPABILITIES: Step = Step(
     "declarations.capabilities:trim_capabilities",
     should_run=lambda module: len(module.capabilities) + len(module.extensions) > 1,
 )
-NUMBER_VALUES: Step = Step("number-values", FUNCTION, "values.simplify:number_values")
 
 CALLS: Pipeline = Pipeline(INLINE, s.DEAD_FUNCTIONS, s.PARAMETERS, s.AFTER_INLINING)
 
 # For a module that is already tighter than the rewrites would leave it.
 ONLY_REMOVE: Pipeline = Pipeline(
     s.UNIFY_CONSTANTS,
-    NUMBER_VALUES,
+    s.NUMBER_VALUES,
     s.DEAD_CODE,
     s.MERGE_BLOCKS,
     s.DEAD_GLOBALS,

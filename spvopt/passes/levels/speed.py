@@ -66,7 +66,7 @@ FOR_SPEED: Pipeline = Pipeline(
     ARITHMETIC,
     WEIGHTS,
     GUARDS,
-    PLACE,
+    Pipeline(PLACE, then=(s.NUMBER_VALUES,)),
     s.FINISH,
     WARN_UNRESOLVED,
 )

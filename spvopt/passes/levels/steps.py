@@ -42,6 +42,7 @@ PROPAGATE_ARRAYS: Step = Step("propagate-arrays", FUNCTION, "memory.copies:propa
 SHARE_TABLES: Step = Step("share-tables", FUNCTION, "memory.copies:share_tables")
 
 SIMPLIFY: Step = Step("simplify", FUNCTION, "values.simplify:simplify_fully", (HOIST_FREE,))
+NUMBER_VALUES: Step = Step("number-values", FUNCTION, "values.simplify:number_values")
 PROPAGATE_CONSTANTS: Step = Step(
     "propagate-constants", FUNCTION, "values.propagate:propagate_constants"
 )

@@ -5,14 +5,14 @@ from __future__ import annotations
 from spvopt.analysis.flow import contains, flow_of
 from spvopt.analysis.induction import ExitTest, induction_of
 from spvopt.analysis.locals import scan_locals
-from spvopt.analysis.loops import Loop, can_repeat, exit_tests
+from spvopt.analysis.loops import Loop, can_repeat, exit_tests, is_marked_unroll
 from spvopt.analysis.permissions import Permissions
 from spvopt.analysis.simulation import constant_slice
 from spvopt.evaluate.operations import can_evaluate
 from spvopt.hints import Final, cast
 from spvopt.ir.core import Block, Function, Instruction, block_of
 from spvopt.ir.module import Module
-from spvopt.ir.types import storage_of
+from spvopt.ir.types import OWN_MEMORY, storage_of
 from spvopt.passes.context import Context
 from spvopt.passes.control.branches import fold_branches
 from spvopt.passes.control.once import dissolve_single_runs
@@ -21,7 +21,7 @@ from spvopt.passes.loops.iterations import Iterations, can_lay_out, has_continue
 from spvopt.passes.memory.ssa_repair import SSARepair
 from spvopt.rules.images import has_variable_offset, offset_position
 from spvopt.spec.classes import is_constant
-from spvopt.spec.enums import LoopControl, StorageClass
+from spvopt.spec.enums import LoopControl
 from spvopt.spec.opcodes import Op
 
 # Which loops to unroll.
@@ -36,7 +36,6 @@ _MOST_UNMARKED_TRIPS: Final = 16
 _MOST_OFFSETS: Final = 64  # no device has a wider range
 _DEEPEST_NEST: Final = 16
 _GUESSED_TRIPS: Final = 32  # of a marked inner loop, whose count unrolling may reveal
-_OWN_MEMORY: Final = (StorageClass.Function, StorageClass.Private)
 
 
 class _Plan:
@@ -105,14 +104,10 @@ def _plans(function: Function, context: Context, which: int) -> dict[Block, _Pla
         growth = 0
         if header in plans:
             growth = plans[header].size - plans[header].loop.size()
-        elif plans[outer].is_optional and header not in optional and _is_marked(header):
+        elif plans[outer].is_optional and header not in optional and is_marked_unroll(header):
             growth = _GUESSED_TRIPS * Loop(flow_of(function), header).size()
         plans[outer].size += plans[outer].test.trip_count * growth
     return {header: plans[header] for header in headers if header in plans}
-
-
-def _is_marked(header: Block) -> bool:
-    return bool(cast(Instruction, header.merge).literals[0] & LoopControl.Unroll)
 
 
 def _indexing_loops(function: Function, countable: set[Block]) -> set[Block]:
@@ -142,7 +137,7 @@ def _indexing_loops(function: Function, countable: set[Block]) -> set[Block]:
 def _plan(function: Function, header: Block, context: Context, which: int) -> _Plan | None:
     assert header.merge is not None
     control = header.merge.literals[0]
-    marked = _is_marked(header)
+    marked = is_marked_unroll(header)
     if control & LoopControl.DontUnroll or not (marked or which & (SHRINKING | ILLEGAL)):
         return None
     if len(header.predecessors) != 2 or not can_repeat(header):
@@ -184,7 +179,7 @@ def _decides(loop: Loop, values: list[Instruction]) -> bool:
         home = block_of(value)
         if value.op == Op.Phi and home is loop.header:
             return True
-        if value.op == Op.Load and storage_of(value.args[0].type) in _OWN_MEMORY:
+        if value.op == Op.Load and storage_of(value.args[0].type) in OWN_MEMORY:
             return True
         pending += value.args
         if value.op == Op.Phi:

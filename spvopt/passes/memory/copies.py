@@ -15,7 +15,15 @@ from spvopt.ir.annotations import same_decorations
 from spvopt.ir.builder import Builder
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Block, Function, Instruction, block_of
-from spvopt.ir.types import is_aggregate, member_count, member_type, pointee_of, storage_of, type_at
+from spvopt.ir.types import (
+    OWN_MEMORY,
+    is_aggregate,
+    member_count,
+    member_type,
+    pointee_of,
+    storage_of,
+    type_at,
+)
 from spvopt.passes.context import Context
 from spvopt.spec.classes import is_access_chain, is_constant
 from spvopt.spec.enums import Decoration, StorageClass
@@ -110,9 +118,7 @@ def _copies_own_memory(inst: Instruction) -> bool:
     target, source = inst.args[0].type, inst.args[1].type
     if target.op != Op.TypePointer or pointee_of(target) is not pointee_of(source):
         return False
-    return any(
-        storage_of(p) in (StorageClass.Function, StorageClass.Private) for p in (target, source)
-    )
+    return any(storage_of(p) in OWN_MEMORY for p in (target, source))
 
 
 def _only_store(local: Local) -> Instruction | None:

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from spvopt.evaluate.operations import COMPOSITE, INTEGER, evaluate, family_of
 from spvopt.hints import Final
-from spvopt.ir.constants import Value, literal_bits, literal_words, scalar_value, signed, value_of
+from spvopt.ir.constants import (
+    Value,
+    hides_member,
+    literal_bits,
+    literal_words,
+    scalar_value,
+    signed,
+    value_of,
+)
 from spvopt.ir.core import Instruction, resolve_args
 from spvopt.ir.module import Module
 from spvopt.ir.types import is_scalar, member_count, member_type
@@ -116,7 +124,7 @@ class _Folder:
                 index = 0
             elif part.op not in (Op.ConstantComposite, Op.SpecConstantComposite):
                 return False
-            if index >= len(part.args):
+            if index >= len(part.args) or hides_member(part, index):
                 return False
             part = part.args[index]
         return self._become(inst, part)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from spvopt.analysis.cost import cycles_of, scalars_in
 from spvopt.analysis.effects import needs_derivatives
 from spvopt.analysis.flow import common_dominator, contains, flow_of, innermost_loop, stays_in_scope
+from spvopt.analysis.loops import is_marked_unroll
 from spvopt.analysis.motion import (
     MOVED,
     MOVED_ANYWHERE,
@@ -26,7 +27,7 @@ from spvopt.spec.opcodes import Op
 from spvopt.spec.properties import IMAGE_ACCESS, has
 
 # Registers that values from ahead of a loop may hold throughout it, if each saves a cycle in it.
-_SPARE_REGISTERS: Final = 16
+_SPARE_REGISTERS: Final = 8
 # Past those, the cycles that each must save: a register too many halves the waves in flight.
 _SCARCE_REGISTER_CYCLES: Final = 4
 
@@ -100,7 +101,9 @@ class _Hoisting:
                     change = MOVED if loop is own and inst in certain else MOVED_ANYWHERE
                     if not may_move(inst, change, self.effects):
                         break
-                    self.ahead_of[inst] = loop
+                    # The driver merges the copies that it makes when it unrolls.
+                    if self.users is None or not is_marked_unroll(loop):
+                        self.ahead_of[inst] = loop
                     loop = loop.loop
 
     def _is_invariant(self, inst: Instruction, loop: Block) -> bool:
