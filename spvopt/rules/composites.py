@@ -14,7 +14,6 @@ from spvopt.rules.vectors import (
     rebuild_vector,
 )
 from spvopt.spec.classes import is_constant
-from spvopt.spec.environments import VERSION_1_4
 from spvopt.spec.opcodes import Glsl, Op
 
 if TYPE_CHECKING:
@@ -187,38 +186,22 @@ def _as_transpose(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
 
 
 def _as_copy(rewriter: Rewriter, inst: Instruction) -> Instruction | None:
-    """{s.a, s.b}  ->  s, or an OpCopyLogical of it if only the layout differs."""
-    parts = [arg.args[0] if arg.op == Op.CopyLogical else arg for arg in inst.args]
-    first = parts[0]
+    """{s.a, s.b}  ->  s
+
+    Never an OpCopyLogical: Mesa 22 crashes on one between structs with different names.
+    """
+    first = inst.args[0]
     if first.op != Op.CompositeExtract:
         return None
     source, prefix = first.args[0], first.literals[:-1]
-    for at, part in enumerate(parts):
+    for at, part in enumerate(inst.args):
         if (
             part.op != Op.CompositeExtract
             or part.args[0] is not source
             or part.literals != (*prefix, at)
         ):
             return None
-    type = type_at(source.type, prefix)
-    if type is not inst.type and not (
-        rewriter.module.version >= VERSION_1_4 and _match_logically(type, inst.type)
-    ):
-        return None
-    whole = rewriter.extract(source, *prefix)
-    return whole if type is inst.type else rewriter.make(Op.CopyLogical, inst.type, [whole])
-
-
-def _match_logically(first: Instruction, second: Instruction) -> bool:
-    pending = [(first, second)]
-    for _ in range(_REACH):
-        if not pending:
-            return True
-        first, second = pending.pop()
-        if first.op != second.op or not is_aggregate(first) or len(first.args) != len(second.args):
-            return False
-        pending += [(a, b) for a, b in zip(first.args, second.args, strict=True) if a is not b]
-    return False
+    return rewriter.extract(source, *prefix) if type_at(source.type, prefix) is inst.type else None
 
 
 def simplify_logical_copy(rewriter: Rewriter, inst: Instruction) -> Instruction | None:

@@ -207,3 +207,12 @@ def test_specialized_workgroup_size_keeps_its_glsl_name(level, env):
         }"""
     result = Optimized(compiled(source, env=env), level)
     assert compiled(as_glsl(result.binary, "-V"), env=env)
+
+
+@each_level
+def test_a_copy_between_struct_types_stays_one_by_members(level):
+    """Mesa 22 crashes on an OpCopyLogical between structs with different names."""
+    types = "struct S { uint x, y; }; struct T { uint p, q; }; shared S s; shared T t[2];"
+    body = "s.x = a[0]; s.y = a[1]; barrier(); S c = s; t[a[2] & 1] = T(c.x, c.y); barrier();"
+    result = compute(f"{body} o[0] = t[1].p + t[a[3] & 1].q;", level, types, env="vulkan1.2")
+    assert result.count("OpCopyLogical") == 0

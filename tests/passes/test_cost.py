@@ -59,6 +59,33 @@ def test_invariant_work_leaves_a_loop_but_free_work_holds_no_register():
     assert result.inside("OpLoopMerge", "OpVectorShuffle") == 1
 
 
+def test_a_wide_choice_stays_a_branch():
+    assert fragment("o = v; if (v.w > 0.0) o *= u;", "-O").count("OpSelect ") == 0
+
+
+def test_a_loop_that_the_driver_unrolls_keeps_its_invariants():
+    loop = "[[unroll]] for (uint i = 0; i < 40; i++) o[lane * 64 + i] += lane / (n | 1);"
+    assert compute(loop, "-O").inside("OpLoopMerge", "OpUDiv") == 1
+
+
+@each_level
+def test_either_of_two_equalities_takes_two_comparisons(level):
+    result = compute("if (lane == n || lane == k) o[lane] = 1;", level)
+    assert result.count("OpIEqual|OpINotEqual") == 2
+    assert result.count("OpLogicalOr") == 1
+
+
+def test_a_subgroup_operation_on_constants_counts_against_unrolling():
+    count = "subgroupBallotBitCount(subgroupBallot(true))"
+    source = f"""#extension GL_KHR_shader_subgroup_ballot : require{COMPUTE}
+        void main() {{ uint r = n; for (uint i = 0; i < 8; i++) r ^= {count} + i; o[0] = r; }}"""
+    assert Optimized(compiled(source, env="vulkan1.1"), "-Os").count("OpLoopMerge") == 1
+
+
+def test_a_vector_of_zeros_is_a_null():
+    assert fragment("o = max(v, vec4(0.0));", "-Os").count("OpConstantNull") == 1
+
+
 def test_invariant_parts_of_an_index_are_gathered():
     loop = "for (uint i = 0; i < (n & 3); i++) o[(lane + i + k + lane * n) & 63] += i;"
     assert compute(loop, "-O").inside("OpLoopMerge", "OpIAdd") == 3

@@ -60,6 +60,7 @@ IMPROVE: Pipeline = Pipeline(
     s.STRUCTURE,
     s.MERGE_BLOCKS,
     s.SELECTS,
+    Pipeline(s.PLACE, then=(SIMPLIFY, s.DEAD_CODE)),  # what leaves two loops can then merge
     s.FINISH,
     DEAD_MEMBERS,
     s.DEAD_GLOBALS,

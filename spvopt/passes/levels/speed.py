@@ -11,7 +11,6 @@ UNROLL: Step = Step(
 SELECTS: Step = Step("selects", FUNCTION, "control.selects:convert_ifs", (True,))
 WEIGHTS: Step = Step("weights", FUNCTION, "control.guards:select_weighted_operands")
 GUARDS: Step = Step("guards", FUNCTION, "control.guards:guard_costly_operands")
-PLACE: Step = Step("place", FUNCTION, "values.placement:place_code")
 MATRICES: Step = Step("matrices", FUNCTION, "values.matrices:reorder_matrix_chains")
 REASSOCIATE: Step = Step("reassociate", FUNCTION, "values.reassociate:reassociate")
 
@@ -66,7 +65,7 @@ FOR_SPEED: Pipeline = Pipeline(
     ARITHMETIC,
     WEIGHTS,
     GUARDS,
-    Pipeline(PLACE, then=(s.NUMBER_VALUES,)),
+    Pipeline(s.PLACE, then=(s.NUMBER_VALUES,)),
     s.FINISH,
     WARN_UNRESOLVED,
 )

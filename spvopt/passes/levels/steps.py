@@ -49,6 +49,7 @@ PROPAGATE_CONSTANTS: Step = Step(
 MERGE_BLOCKS: Step = Step("merge-blocks", FUNCTION, "control.blocks:merge_blocks")
 SHORTCUTS: Step = Step("shortcuts", FUNCTION, "control.shortcuts:take_shortcuts")
 SELECTS: Step = Step("selects", FUNCTION, "control.selects:convert_ifs")
+PLACE: Step = Step("place", FUNCTION, "values.placement:place_code")
 
 SPLIT_VALUES: Step = Step("split-values", FUNCTION, "values.aggregates:split_aggregate_values")
 

@@ -211,7 +211,7 @@ def _shrinks(plan: _Plan, permissions: Permissions) -> bool:
             staying += 2 + len(block.phis)
         for inst in block.body:
             fixed = all(arg in known or is_constant(arg.op) for arg in inst.args)
-            if (fixed and inst.args) or inst is condition:
+            if (fixed and can_evaluate(inst.op)) or inst is condition:
                 known.add(inst)
             else:
                 staying += 1
