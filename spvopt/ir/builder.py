@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from spvopt.ir.core import NOTHING, Block, Function, Instruction, Location
+from collections.abc import Iterator, Mapping
+
+from spvopt.ir.core import NOTHING, Block, Function, Instruction, Location, block_of
 from spvopt.ir.module import Module
 from spvopt.ir.types import pointee_of, storage_of, type_at
 from spvopt.spec.enums import StorageClass
@@ -61,6 +63,18 @@ class Builder:
         """An access chain that ends at a `pointee`."""
         type = self.module.types.pointer(storage_of(base.type), pointee)
         return self.emit(Op.AccessChain, type, [base, *indexes])
+
+
+def each_in_place(
+    module: Module, chosen: Mapping[Instruction, object]
+) -> Iterator[tuple[Builder, Instruction]]:
+    """Each key, with a builder whose code lands just before it."""
+    for block in dict.fromkeys([block_of(inst) for inst in chosen]):
+        builder = Builder(module, block)
+        for inst in builder.rebuild():
+            if inst in chosen:
+                yield builder.at(inst), inst
+            builder.keep(inst)
 
 
 def new_local(module: Module, function: Function, type: Instruction) -> Instruction:

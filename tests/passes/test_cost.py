@@ -79,7 +79,7 @@ def test_a_subgroup_operation_on_constants_counts_against_unrolling():
     count = "subgroupBallotBitCount(subgroupBallot(true))"
     source = f"""#extension GL_KHR_shader_subgroup_ballot : require{COMPUTE}
         void main() {{ uint r = n; for (uint i = 0; i < 8; i++) r ^= {count} + i; o[0] = r; }}"""
-    assert Optimized(compiled(source, env="vulkan1.1"), "-Os").count("OpLoopMerge") == 1
+    assert Optimized(compiled(source, env="vulkan1.1"), "-O").count("OpLoopMerge") == 1
 
 
 def test_a_vector_of_zeros_is_a_null():

@@ -140,6 +140,11 @@ def match_phis_to_edges(module: Module, function: Function) -> None:
             phi.args = args
 
 
+def is_plain_jump(block: Block) -> bool:
+    """Whether it ends in a branch with one target, and heads no construct."""
+    return block.terminator.op == Op.Branch and block.merge is None
+
+
 def add_preheader(function: Function, loop: Block) -> Block:
     """A new block whose plain branch is the only way into a loop."""
     latch = back_edge_block(loop)

@@ -11,7 +11,7 @@ from spvopt.analysis.uses import count_uses
 from spvopt.evaluate.floats import is_ieee
 from spvopt.hints import Final, cast
 from spvopt.ir.annotations import only
-from spvopt.ir.builder import Builder
+from spvopt.ir.builder import Builder, each_in_place
 from spvopt.ir.clone import copy_of
 from spvopt.ir.constants import splat_value
 from spvopt.ir.core import Block, Function, Instruction, block_of, release_scratch
@@ -71,26 +71,30 @@ def select_weighted_operands(function: Function, context: Context) -> bool:
     weights: dict[Instruction, Instruction] = {}
     for block in function.blocks:
         for inst in block.body if block.reachable and not block.in_continue else []:
-            if inst.op not in _WEIGHTED or not is_ieee(scalar_of(inst.type)):
-                continue
-            for at in (0, 1) if inst.op == Op.FMul else (len(inst.args) - 1,):
-                weight = repeated_scalar(inst.args[at]) or inst.args[at]
-                if weight.block is None or weight.type.op != Op.TypeFloat:
-                    continue
-                if uniformity.is_uniform(weight, block) and permissions.allows(inst, FAST):
-                    costly = 1 if inst.op == Glsl.FMix else 1 - at
-                    least = BRANCH_CYCLES * (1 if _is_switch(weight) else _DOUBTFUL)
-                    if _exclusive_cycles([inst], costly, context.effects) > least:
-                        if not sensitivity.withheld_from(inst) & UNSAFE:
-                            weights[inst] = weight
+            if inst.op in _WEIGHTED and is_ieee(scalar_of(inst.type)):
+                weight = _weight_worth_testing(inst, uniformity, context.effects)
+                if weight is not None and permissions.allows(inst, FAST):
+                    if not sensitivity.withheld_from(inst) & UNSAFE:
+                        weights[inst] = weight
     release_scratch(claim)
-    for block in dict.fromkeys([block_of(inst) for inst in weights]):
-        builder = Builder(context.module, block)
-        for inst in builder.rebuild():
-            if inst in weights:
-                _select_by_weight(builder.at(inst), inst, weights[inst])
-            builder.keep(inst)
+    for builder, inst in each_in_place(context.module, weights):
+        _select_by_weight(builder, inst, weights[inst])
     return bool(weights)
+
+
+def _weight_worth_testing(
+    inst: Instruction, uniformity: Uniformity, effects: Effects
+) -> Instruction | None:
+    for at in (1, 0) if inst.op == Op.FMul else (len(inst.args) - 1,):
+        weight = repeated_scalar(inst.args[at]) or inst.args[at]
+        if weight.block is None or weight.type.op != Op.TypeFloat:
+            continue
+        if uniformity.is_uniform(weight, block_of(inst)):
+            costly = 1 if inst.op == Glsl.FMix else 1 - at
+            least = BRANCH_CYCLES * (1 if _is_switch(weight) else _DOUBTFUL)
+            if _exclusive_cycles([inst], costly, effects) > least:
+                return weight
+    return None
 
 
 def _is_switch(weight: Instruction) -> bool:

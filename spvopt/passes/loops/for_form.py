@@ -19,7 +19,7 @@ from spvopt.ir.clone import copy_of
 from spvopt.ir.core import Block, Function, Instruction
 from spvopt.ir.types import is_numeric
 from spvopt.passes.context import Context
-from spvopt.passes.control.edges import add_preheader, split_block
+from spvopt.passes.control.edges import add_preheader, is_plain_jump, split_block
 from spvopt.passes.control.once import falls_into_continue
 from spvopt.spec.classes import is_constant
 from spvopt.spec.effects import MAY_TERMINATE, VOLATILE, WRITES
@@ -33,7 +33,7 @@ def restore_for_form(function: Function, context: Context) -> bool:
     if not any(block.is_loop_header() for block in function.blocks):
         return False
     counters = _counted_loops(function)
-    crowded = [loop.header for loop in counters if not _is_plain(loop.entry)]
+    crowded = [loop.header for loop in counters if not is_plain_jump(loop.entry)]
     for header in crowded:
         for phi in add_preheader(function, header).phis:
             phi.replace_with(phi.args[0])
@@ -66,10 +66,6 @@ def _counted_loops(function: Function) -> dict[Loop, Instruction]:
     flow = flow_of(function)
     loops = [Loop(flow, header) for header in reversed(complete_loops(flow))]
     return {loop: counter for loop in loops if (counter := _counter_of(loop)) is not None}
-
-
-def _is_plain(block: Block) -> bool:
-    return block.terminator.op == Op.Branch and block.merge is None
 
 
 def _drop_stranded_notes(function: Function, counted: list[_CountedLoop]) -> None:

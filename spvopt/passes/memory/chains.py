@@ -6,9 +6,9 @@ from spvopt.analysis.locals import Local, scan_variables
 from spvopt.analysis.locations import MemoryLocation
 from spvopt.hints import Final
 from spvopt.ir.annotations import decoration_value, only
-from spvopt.ir.builder import Builder
+from spvopt.ir.builder import Builder, each_in_place
 from spvopt.ir.constants import scalar_value, signed
-from spvopt.ir.core import Block, Function, Instruction, block_of, resolve_args
+from spvopt.ir.core import Block, Function, Instruction, resolve_args
 from spvopt.ir.types import member_count, member_type, pointee_of, storage_of, width_of
 from spvopt.passes.context import Context
 from spvopt.spec.classes import is_access_chain
@@ -32,23 +32,17 @@ def convert_chains(function: Function, context: Context, aggregates: bool) -> bo
         for variable in function.variables
         if aggregates or pointee_of(variable.type).op in _WHOLE_BY_DEFAULT
     ]
-    partial: set[Instruction] = set()
-    blocks: dict[Block, None] = {}
+    partial: dict[Instruction, None] = {}
     chosen = [local for local in scan_variables(function, variables) if _can_convert(local)]
     for local in chosen:
         for access in local.accesses:
             if access.args[0] is not local.variable:
-                partial.add(access)
-                blocks[block_of(access)] = None
+                partial[access] = None
         for chain in local.chains:  # or each access would walk a long row of them again
             if chain.args[0] is not local.variable:
                 chain.become(Op.AccessChain, chain.args[0].args + chain.args[1:])
-    for block in blocks:
-        builder = Builder(context.module, block)
-        for inst in builder.rebuild():
-            if inst in partial:
-                _access_whole(builder.at(inst), inst)
-            builder.keep(inst)
+    for builder, access in each_in_place(context.module, partial):
+        _access_whole(builder, access)
     for local in chosen:
         for chain in local.chains:
             chain.remove()

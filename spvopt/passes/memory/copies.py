@@ -12,7 +12,7 @@ from spvopt.analysis.motion import MOVED, may_move
 from spvopt.analysis.uniformity import uniformity_of
 from spvopt.hints import Final, cast
 from spvopt.ir.annotations import same_decorations
-from spvopt.ir.builder import Builder
+from spvopt.ir.builder import Builder, each_in_place
 from spvopt.ir.constants import scalar_value
 from spvopt.ir.core import Block, Function, Instruction, block_of
 from spvopt.ir.types import (
@@ -249,18 +249,13 @@ def _read_from_source(local: Local, store: Instruction, source: _Source, context
             return False
         found[load] = type
     start = [context.module.constants.uint(index) for index in source.path]
-    for block in dict.fromkeys([block_of(load) for load in found]):
-        builder = Builder(context.module, block)
-        for inst in builder.rebuild():
-            if inst in found:
-                pointer, indexes = source.pointer, start + MemoryLocation(inst.args[0]).indexes
-                builder.at(inst)
-                pointer = builder.chain(pointer, indexes, found[inst]) if indexes else pointer
-                if found[inst] is inst.type:
-                    inst.args[0] = pointer
-                else:
-                    inst.replace_with(_copy_as(builder, builder.load(pointer), inst.type))
-            builder.keep(inst)
+    for builder, inst in each_in_place(context.module, found):
+        pointer, indexes = source.pointer, start + MemoryLocation(inst.args[0]).indexes
+        pointer = builder.chain(pointer, indexes, found[inst]) if indexes else pointer
+        if found[inst] is inst.type:
+            inst.args[0] = pointer
+        else:
+            inst.replace_with(_copy_as(builder, builder.load(pointer), inst.type))
     for gone in [local.variable, store, *local.chains]:
         gone.remove()
     local.escapes = True  # so that no later copy takes it for a source

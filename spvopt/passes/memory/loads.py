@@ -5,9 +5,9 @@ from __future__ import annotations
 from spvopt.analysis.locations import MemoryLocation
 from spvopt.analysis.uses import users_in
 from spvopt.ir.annotations import only
-from spvopt.ir.builder import Builder
+from spvopt.ir.builder import Builder, each_in_place
 from spvopt.ir.constants import scalar_value
-from spvopt.ir.core import Function, Instruction, block_of, claim_scratch
+from spvopt.ir.core import Function, Instruction, claim_scratch
 from spvopt.ir.types import (
     is_aggregate,
     member_count,
@@ -45,12 +45,8 @@ def reduce_load_size(function: Function, context: Context, threshold: float) -> 
             used, count = len({user.literals[0] for user in extracts}), member_count(load.type)
             if count < 0 or used < threshold * count or threshold >= 1.0:
                 narrowed[load] = extracts
-    for block in dict.fromkeys([block_of(load) for load in narrowed]):
-        builder = Builder(context.module, block)
-        for inst in builder.rebuild():
-            if inst in narrowed:
-                _load_parts(builder.at(inst), inst, narrowed[inst])
-            builder.keep(inst)
+    for builder, inst in each_in_place(context.module, narrowed):
+        _load_parts(builder, inst, narrowed[inst])
     return bool(narrowed)
 
 
@@ -111,12 +107,8 @@ def widen_loads(function: Function, context: Context) -> bool:
         or len({load.args[0].args[-1] for load in loads}) > 1
         for load in loads
     }
-    for block in dict.fromkeys([block_of(load) for load in chosen]):
-        builder = Builder(context.module, block)
-        for inst in builder.rebuild():
-            if inst in chosen:
-                _load_whole(builder.at(inst), inst)
-            builder.keep(inst)
+    for builder, inst in each_in_place(context.module, chosen):
+        _load_whole(builder, inst)
     return bool(chosen)
 
 

@@ -7,7 +7,7 @@ from spvopt.analysis.flow import flow_of, innermost_loop
 from spvopt.analysis.permissions import Permissions, is_relaxed
 from spvopt.analysis.uses import Users, users_in
 from spvopt.hints import Final
-from spvopt.ir.builder import Builder
+from spvopt.ir.builder import Builder, each_in_place
 from spvopt.ir.core import Function, Instruction, block_of
 from spvopt.ir.float_policy import FAST, UNSAFE
 from spvopt.ir.types import member_count
@@ -37,12 +37,8 @@ def reorder_matrix_chains(function: Function, context: Context) -> bool:
             factors = _factors_of(inst, None if is_position else users, permissions)
             if len(factors) > 1:
                 chains[inst] = factors
-    for block in dict.fromkeys([block_of(inst) for inst in chains]):
-        builder = Builder(context.module, block)
-        for inst in builder.rebuild():
-            if inst in chains:
-                _multiply_through(builder.at(inst), inst, chains[inst])
-            builder.keep(inst)
+    for builder, inst in each_in_place(context.module, chains):
+        _multiply_through(builder, inst, chains[inst])
     return bool(chains)
 
 

@@ -21,7 +21,7 @@ from spvopt.hints import Final, cast
 from spvopt.ir.core import Block, Function, Instruction, block_of
 from spvopt.ir.types import is_pointer, scalar_of
 from spvopt.passes.context import Context
-from spvopt.passes.control.edges import add_preheader
+from spvopt.passes.control.edges import add_preheader, is_plain_jump
 from spvopt.spec.classes import is_access_chain
 from spvopt.spec.opcodes import Op
 from spvopt.spec.properties import IMAGE_ACCESS, has
@@ -78,8 +78,7 @@ class _Hoisting:
         homes = dict.fromkeys([block_of(inst) for inst in self.ahead_of])
         for loop, instructions in hoisted.items():
             preheader = loop.predecessors[0]
-            is_plain = preheader.terminator.op == Op.Branch and preheader.merge is None
-            if not is_plain or len(loop.predecessors) != 2:
+            if not is_plain_jump(preheader) or len(loop.predecessors) != 2:
                 preheader = add_preheader(function, loop)
             for inst in instructions:
                 preheader.append(inst)
