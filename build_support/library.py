@@ -53,6 +53,7 @@ def extensions(folder: Path) -> list[Extension]:
     flags = [flag for flag in library.extra_compile_args if flag != "-Werror"]
     if os.name == "posix":
         flags.append("-fvisibility=hidden")  # or every start looks up thousands of symbols
+        flags.append("-ffp-contract=off")  # or a fold could round otherwise than in Python
     if sys.platform == "linux":
         flags.append("-fno-plt")  # half the time goes to calls of libpython
     built = [library, *(loader for loader in loaders if loader.name == "spvopt.native")]

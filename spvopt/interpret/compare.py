@@ -196,7 +196,7 @@ class _Comparison:
                 self.runs += counts
                 if outcome.mismatch is None:
                     self.values += outcome.values * counts
-                    search.note_agreement(outcome.runs)
+                    search.note_agreement(attempt, outcome.runs)
                 elif counts:
                     return self._difference(outcome, attempt, seed)
             if (

@@ -91,16 +91,6 @@ class Goals:
                 if merit >= goal.merit * self._random.uniform(0.8, 1.0):
                     goal.run, goal.merit = run, merit
 
-        def offer_way(block: Block, need: Instruction) -> None:
-            """The choice at which this run turned away from a block."""
-            while block.dominator is not None and block.dominator not in reached:
-                block = block.dominator
-            if block.dominator is not None and block.dominator.terminator.op in CHOICES:
-                choice = block.dominator.terminator
-                for wanted, target in _ways(choice):
-                    if target not in reached and (target is block or block not in choice.args):
-                        offer(choice.args[0], wanted, COVERAGE, need)
-
         for choice in evidence.flow.choices:
             if choice.block in reached:
                 for wanted, target in _ways(choice):
@@ -113,8 +103,8 @@ class Goals:
                 if not evidence.is_defined(inst, run.invocations):
                     offer(inst.args[1] if inst.op == Op.Store else inst, DEFINED, COVERAGE, inst)
                 for block in self._blocks_of_users(inst):
-                    if block not in reached:
-                        offer_way(block, inst)
+                    for condition, wanted in _turns_towards(block, run):
+                        offer(condition, wanted, COVERAGE, inst)
         for inst, wanted in list(self._unseen):
             if inst in exercised and any(_shows(inst, wanted, v) for v in run.invocations):
                 del self._unseen[inst, wanted]
@@ -150,6 +140,16 @@ class Goals:
         return any(
             solver.solve(*way) for way in self._random.sample(ways, len(ways)) if way[1] >= 0
         )
+
+    def resume(self, goal: Goal, run: Execution, inputs: Inputs) -> bool:
+        """After a run that aimed at a block but turned away from it, mend that turn too."""
+        if not isinstance(goal.need, Block):
+            return False
+        for condition, wanted in _turns_towards(goal.need, run):
+            ran = [values for values in run.invocations if condition in values]
+            if ran and self._solver(self._random.choice(ran), inputs).solve(condition, wanted):
+                return True
+        return False
 
     def _solver(self, values: Invocation, inputs: Inputs) -> Solver:
         return Solver(self.evidence, values, inputs, self._random)
@@ -190,6 +190,22 @@ class Goals:
             self._solver(values, inputs).solve(exit.args[0], 1 - values[exit.args[0]])
             for exit in exits
         )
+
+
+def _turns_towards(block: Block, run: Execution) -> list[tuple[Instruction, int]]:
+    """The condition at which a run turned away from a block, with each value that leads on."""
+    if block in run.reached:
+        return []
+    while block.dominator is not None and block.dominator not in run.reached:
+        block = block.dominator
+    if block.dominator is None or block.dominator.terminator.op not in CHOICES:
+        return []
+    choice = block.dominator.terminator
+    return [
+        (choice.args[0], wanted)
+        for wanted, target in _ways(choice)
+        if target not in run.reached and (target is block or block not in choice.args)
+    ]
 
 
 def _ways(choice: Instruction) -> list[tuple[int, Block]]:

@@ -60,6 +60,8 @@ class Inputs:
         self.given: Mapping[Hashable, Mapping[Hashable, int]] = {}  # these never change
         self._tables: dict[Hashable, dict[Hashable, int]] = {}
         self._lasting: dict[Hashable, dict[Hashable, int]] = {}  # those that may steer a run
+        self._pinned: set[tuple[Hashable, Hashable]] = set()  # since it was copied
+        self._held: frozenset[tuple[Hashable, Hashable]] = frozenset()
         self._integers = integers or (0,)
         self._floats = floats or (0.0,)
         self._strict_float = strict_float
@@ -84,10 +86,17 @@ class Inputs:
         other._tables = {key: table.copy() for key, table in kept.items()}
         other._lasting = {key: table.copy() for key, table in self._lasting.items()}
         other.sizes = self.sizes.copy()
+        other._pinned, other._held = set(), frozenset()
         if keeps_data:
             other._random = random.Random(seed)
         else:
             other._restyle(seed)
+        return other
+
+    def refined(self, seed: int) -> Inputs:
+        """A copy to change further, in which what was pinned last stays."""
+        other = self.varied(seed, keeps_data=True)
+        other._held = self._held | self._pinned
         return other
 
     def _table(self, key: Hashable) -> dict[Hashable, int]:
@@ -102,9 +111,11 @@ class Inputs:
         self._lasting[key].update(values)
 
     def pin(self, key: Hashable, values: Mapping[Hashable, int]) -> bool:
-        """Set values by address, unless the user gave one of them."""
-        if not self.given.get(key, {}).keys().isdisjoint(values):
+        """Set values by address, unless the user gave one of them or it is to stay."""
+        places = {(key, address) for address in values}
+        if not self.given.get(key, {}).keys().isdisjoint(values) or places & self._held:
             return False
+        self._pinned |= places
         self._keep(key, values)
         return True
 

@@ -20,6 +20,7 @@ _FIRST_LIMIT: Final = 60_000  # steps; it grows while runs need more
 _CHEAP: Final = 3000  # steps of a run
 _WHOLE_GROUP: Final = 400_000  # steps that a run of all invocations is worth
 _REPAIRS: Final = 8
+_RESUMPTIONS: Final = 2
 _ELITE: Final = 6
 _SOLVER_CALLS: Final = 40  # for one run
 
@@ -28,6 +29,7 @@ class Attempt(NamedTuple):
     inputs: Inputs
     is_whole: bool = False  # all of a workgroup runs
     repairs: int = 0
+    aim: tuple[Goals, Goal] | None = None
 
 
 class Search:
@@ -65,15 +67,15 @@ class Search:
             for _, run in self._elite:
                 if run.is_sample and run.steps_of_whole_group() < _WHOLE_GROUP:
                     return Attempt(run.inputs, is_whole=True)
-        if self._turn % 6 != 4 and (inputs := self._aim()) is not None:
-            return Attempt(inputs)
+        if self._turn % 6 != 4 and (aimed := self._aim()) is not None:
+            return aimed
         _, run = self._random.choice(self._elite)
         inputs = run.inputs.varied(self._next_seed(), keeps_data=False)
         for _ in range(self._random.randint(1, 4)):
             self._goals[0].disturb(run, inputs)
         return Attempt(inputs)
 
-    def _aim(self) -> Inputs | None:
+    def _aim(self) -> Attempt | None:
         """At the goal that was tried least, and at a few more that start from the same run."""
         rng = self._random
 
@@ -92,10 +94,10 @@ class Search:
                 is_hard = goal.rank == COVERAGE and goal.tries > 1
                 for others, other in kin[: 0 if is_hard else rng.randrange(4)]:
                     others.pursue(other, inputs)
-                return inputs
+                return Attempt(inputs, aim=(goals, goal) if is_hard else None)
         return None
 
-    def note_agreement(self, runs: list[Execution]) -> None:
+    def note_agreement(self, attempt: Attempt, runs: list[Execution]) -> None:
         exercised = [goals.evidence.note(run) for goals, run in zip(self._goals, runs, strict=True)]
         first = runs[0]
         # A zero hides whatever it is multiplied with.
@@ -104,8 +106,17 @@ class Search:
         for goals, run, found in zip(self._goals, runs, exercised, strict=True):
             goals.note(run, found, merit)
         self._elite = sorted([*self._elite, (merit, first)], key=lambda each: -each[0])[:_ELITE]
+        self._resume(attempt, runs)
         if not self._is_far_from_whole():
             self.limit = min(max(_FIRST_LIMIT, 3 * self._elite[0][1].steps // 2), self._step_limit)
+
+    def _resume(self, attempt: Attempt, runs: list[Execution]) -> None:
+        """Code behind two tests of one value takes two changes, and each alone undoes the other."""
+        if attempt.aim is not None and attempt.repairs < _RESUMPTIONS:
+            goals, goal = attempt.aim
+            inputs = attempt.inputs.refined(self._random.getrandbits(30))
+            if goals.resume(goal, runs[self._goals.index(goals)], inputs):
+                self._repaired = Attempt(inputs, repairs=attempt.repairs + 1, aim=attempt.aim)
 
     def _is_far_from_whole(self) -> bool:
         return any(goals.evidence.is_far_from_whole() for goals in self._goals)
@@ -118,7 +129,7 @@ class Search:
         inputs = attempt.inputs.varied(self._random.getrandbits(30), keeps_data=True)
         is_mended = self._goals[0].repair(run.stop, error, inputs)
         if is_mended and attempt.repairs < _REPAIRS:
-            self._repaired = Attempt(inputs, repairs=attempt.repairs + 1)
+            self._repaired = Attempt(inputs, repairs=attempt.repairs + 1, aim=attempt.aim)
         # It may only be long, and what is missing may lie at its end.
         if type(error) is StepLimitError:
             if self._is_far_from_whole():

@@ -75,8 +75,8 @@ VectorTimesScalar(VectorTimesScalar(c, x), d) -> VectorTimesScalar(VectorTimesSc
 VectorTimesScalar(FMul(x, c), d) -> FMul(x, VectorTimesScalar(c, d))   if reassoc
 VectorTimesScalar(c, FMul(x, d)) -> VectorTimesScalar(VectorTimesScalar(c, d), x)   if reassoc
 Dot(VectorTimesScalar(x, y), z) -> FMul(Dot(x, z), y)   if fast and once
-Dot(Normalize(x), y) -> FMul(Dot(x, y), InverseSqrt(Dot(x, x)))   if fast and once
-VectorTimesScalar(Normalize(x), y) -> VectorTimesScalar(x, FMul(y, InverseSqrt(Dot(x, x))))   if fast and once
+Dot(Normalize(x), y) -> FMul(Dot(x, y), InverseSqrt(Dot(x, x)))   if fast and once and wide(x)
+VectorTimesScalar(Normalize(x), y) -> VectorTimesScalar(x, FMul(y, InverseSqrt(Dot(x, x))))   if fast and once and wide(x)
 Dot(x, 0) -> 0                                       if nsz
 Dot(FNegate(x), FNegate(y)) -> Dot(x, y)             if finite
 Transpose(Transpose(x)) -> x                         if noflush

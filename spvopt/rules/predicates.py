@@ -7,8 +7,11 @@ from collections.abc import Callable
 from spvopt.analysis.motion import may_be_poison
 from spvopt.analysis.permissions import may_go_to_webgl
 from spvopt.hints import TYPE_CHECKING, Final
+from spvopt.ir.annotations import only
 from spvopt.ir.constants import splat_value
 from spvopt.ir.core import Instruction
+from spvopt.ir.types import width_of
+from spvopt.spec.enums import Decoration
 from spvopt.spec.properties import BITWISE, has
 
 if TYPE_CHECKING:
@@ -43,6 +46,11 @@ def _natural(rewriter: Rewriter, x: Instruction, _: Instruction) -> bool:
     return has(x.op, BITWISE) or not may_go_to_webgl(rewriter.module)
 
 
+def _wide(rewriter: Rewriter, x: Instruction, _: Instruction) -> bool:
+    relaxed = only(rewriter.decorations, Decoration.RelaxedPrecision)
+    return width_of(x.type) >= 32 and not relaxed
+
+
 PREDICATES: Final[dict[str, Predicate]] = {
     "unpoisoned": lambda _, x, y: not may_be_poison(x),
     "ult": lambda rewriter, x, y: rewriter.ranges.is_below(x, y, False, 1),
@@ -54,4 +62,5 @@ PREDICATES: Final[dict[str, Predicate]] = {
     "within": _within,  # x has no bit outside the mask
     "disjoint": lambda rewriter, x, y: not rewriter.ranges.of(x).bits & rewriter.ranges.of(y).bits,
     "above": _above,  # every bit of x is higher than every bit of y
+    "wide": _wide,  # it is computed with 32 bits or more, so has range to spare
 }

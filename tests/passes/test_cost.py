@@ -52,6 +52,20 @@ def test_a_sample_sinks_only_with_all_its_lanes(guard, samples):
     assert result.inside("OpSelectionMerge", "OpImageSample") == samples
 
 
+def test_a_coordinate_that_a_call_samples_stays_with_all_its_lanes():
+    sample = "vec4 f(inout vec2 p) { p *= w; return sin(cos(exp(texture(t, p) * P)) * V) * M; }"
+    body = "vec2 p = v.xy + v.zw, q = v.zx; o = f(q) * f(q) * f(q); if (v.x > 0.5) o += f(p);"
+    result = fragment(body, "-Os", sample)
+    assert result.count("OpFunctionCall") > 0
+    assert result.inside("OpSelectionMerge", "OpFAdd %v2float") == 0
+
+
+@pytest.mark.parametrize(("precision", "kept"), [("highp", 0), ("mediump", 1)])
+def test_a_product_with_a_unit_vector_is_scaled_afterwards(precision, kept):
+    body = f"{precision} vec3 a = v.xyz, b = v.wzy; o = vec4(dot(normalize(a), b));"
+    assert fragment(body, "-Ofast").count(" Normalize ") == kept
+
+
 def test_invariant_work_leaves_a_loop_but_free_work_holds_no_register():
     loop = "for (int i = 0; i < (n & 7); i++) o = sin(o) * exp(v.x) + vec4(v.y);"
     result = fragment(f"o = v; {loop}", "-O")

@@ -68,6 +68,8 @@ def shapes_of(rule):
     widths = [8, 16, 32, 64] if ops & {*INTEGER_MATH, *INTEGER_TESTS} else [16, 32, 64]
     if Glsl.Pow in ops:
         widths.remove(64)
+    if "wide(" in rule.text:
+        widths.remove(16)
     lanes = [1] if ops & {*TO_SCALAR} else [3] if ops & {*TO_VECTOR, Op.Transpose} else [1, 3]
     return [(width, count) for width in widths for count in lanes]
 

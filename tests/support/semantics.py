@@ -36,7 +36,7 @@ PREDICATES = {
     "ult": z3.ULT, "ule": z3.ULE, "slt": operator.lt, "sle": operator.le, "differ": operator.ne,
     "natural": lambda x, _: x >= 0, "within": lambda x, mask: x & ~mask == 0,
     "disjoint": lambda x, y: x & y == 0, "above": lambda x, y: z3.ULE(y, (x & -x) - 1),
-    "unpoisoned": lambda x, _: True,
+    "unpoisoned": lambda x, _: True, "wide": lambda x, _: True,
 }  # fmt: skip
 LOGIC = {
     "LogicalAnd": z3.And, "LogicalOr": z3.Or, "LogicalNot": z3.Not,

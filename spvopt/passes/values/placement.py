@@ -19,7 +19,7 @@ from spvopt.analysis.uniformity import Uniformity, uniformity_of
 from spvopt.analysis.uses import Users, users_in
 from spvopt.hints import Final, cast
 from spvopt.ir.core import Block, Function, Instruction, block_of
-from spvopt.ir.types import is_pointer, scalar_of
+from spvopt.ir.types import OWN_MEMORY, is_pointer, scalar_of, storage_of
 from spvopt.passes.context import Context
 from spvopt.passes.control.edges import add_preheader, is_plain_jump
 from spvopt.spec.classes import is_access_chain
@@ -177,6 +177,9 @@ class _Sinking:
             for inst in reversed(block.phis + block.body):
                 if inst in self.shared or not may_move(inst, REGROUPED, self.effects):
                     self.shared.update(inst.args)
+                elif inst.op == Op.Store and self.shared:
+                    if storage_of(inst.args[0].type) in OWN_MEMORY:
+                        self.shared.add(inst.args[1])  # a later load or call may pass it on
                 target = block if inst.op == Op.Phi else self._target_of(inst, block)
                 if target is not block:
                     inst.block = target
