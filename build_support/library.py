@@ -41,7 +41,7 @@ def extensions(folder: Path) -> list[Extension]:
 
     library, *loaders = mypycify(
         arguments,
-        opt_level="1",
+        opt_level="2",
         debug_level="0",
         multi_file=True,
         group_name="spvopt",

@@ -38,7 +38,7 @@ def locked(key):
         "if (i < p.columns / 4096)",
         "if ((p.flags >> 20 & 0xff) == 0x5a && p.columns % 1000 == 999)",
         "if (MODE * 3 == 3000)",
-        "if (MODE >= p.columns) if (p.columns / 1000 == 70)",
+        "if (p.columns < MODE) if (p.columns / 1000 == 70)",
         "float local[(MODE + 1) / 100]; local[0] = 1;",
         "if (p.scale * 3.0 + 1.0 > 9000.0)",
         "if (keys[p.flags] + 5 == 70000)",
