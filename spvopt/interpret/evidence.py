@@ -19,7 +19,7 @@ from spvopt.interpret.state import Execution, Invocation
 from spvopt.ir.annotations import decoration_value, describe
 from spvopt.ir.core import Block, Function, Instruction
 from spvopt.spec.classes import is_access_chain, is_constant, opcode_name
-from spvopt.spec.enums import Decoration
+from spvopt.spec.enums import Decoration, StorageClass
 from spvopt.spec.opcodes import Op
 
 _ROUNDS: Final = 6  # of finding what could have run, before all is taken to
@@ -39,6 +39,13 @@ def _tested_value(inst: Instruction) -> Instruction:
     if inst.op in _STORES:
         return inst.args[1]
     return inst.args[2] if inst.op == Op.ImageWrite else inst
+
+
+def _reads_output(inst: Instruction) -> bool:
+    """That is how some lanes are stored at once: the others keep what they had, even nothing."""
+    if inst.op != Op.Load or not is_variable(inst.args[0]):
+        return False
+    return inst.args[0].literals[0] == StorageClass.Output
 
 
 class Evidence:
@@ -76,7 +83,7 @@ class Evidence:
         if tested not in self.varying or inst is cast(Block, inst.block).terminator:
             return True
         for values in invocations:
-            if inst in values and is_partly_defined(values[tested]):
+            if inst in values and (is_partly_defined(values[tested]) or _reads_output(inst)):
                 return True
         return False
 

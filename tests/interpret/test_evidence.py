@@ -155,3 +155,13 @@ def test_the_command_and_the_flag_take_inputs(tmp_path, monkeypatch, capsys):
     flags = ["--strip-debug", "-O", "--verify=required", "a", "-o", "out"]
     assert execute(flags) == 1
     assert execute([*flags, "--verify-input", "p.flags=1077"]) == 0
+
+
+def test_an_output_of_which_only_some_lanes_are_written():
+    right, wrong = pair(
+        "frag",
+        "layout(location = 0) in vec3 tint; layout(location = 0) out vec4 colour;"
+        "void main() { colour.rgb = tint.«xyz¦xzy»; }",
+    )
+    assert compare(right, spvopt.optimize(right, ["-O"])).status == SAME
+    assert compare(right, spvopt.optimize(wrong, ["-O"])).status == DIFFERENT
