@@ -146,6 +146,8 @@ class _Reader:
                 at += 1
             if at < end:
                 inst.literals = words[at:end]
+        elif op == Op.Constant and at < end and end - at == _number_words(inst):
+            inst.literals = words[at:end]  # tables of weights are most of some modules
         else:
             self._operands(inst, layout, at, end)
         if layout.has_result:

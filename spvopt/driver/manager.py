@@ -45,8 +45,10 @@ class Manager:
                 changed |= self._pipeline(step, level)
             elif step.scope == PIPELINE:
                 changed |= self._pipeline(load(step.engine), level or step.name)
+            elif self.observers:
+                changed |= self._observed(step, level)
             else:
-                changed |= self._observed(step, f"{level}/{step.name}" if level else step.name)
+                changed |= self._step(step, level)
         return changed
 
     def _pipeline(self, pipeline: Pipeline, level: str) -> bool:
@@ -79,19 +81,24 @@ class Manager:
                     break
         return True
 
-    def _observed(self, step: Step, name: str) -> bool:
-        module = self.context.module
+    def _observed(self, step: Step, level: str) -> bool:
+        module, name = self.context.module, _full_name(step, level)
         for observer in self.observers:
             observer.before(name, module)
-        try:
-            changed = step.should_run(module) and self._apply(step)
-        except Error as error:
-            raise type(error)(f"{name}: {error}") from None
-        except Exception as fault:
-            raise InternalError(f"{name} failed: {type(fault).__name__}: {fault}") from fault
-        self._has_changed |= changed
+        changed = self._step(step, level)
         for observer in self.observers:
             observer.after(name, module, changed)
+        return changed
+
+    def _step(self, step: Step, level: str) -> bool:
+        try:
+            changed = step.should_run(self.context.module) and self._apply(step)
+        except Error as error:
+            raise type(error)(f"{_full_name(step, level)}: {error}") from None
+        except Exception as fault:
+            name = _full_name(step, level)
+            raise InternalError(f"{name} failed: {type(fault).__name__}: {fault}") from fault
+        self._has_changed |= changed
         return changed
 
     def _apply(self, step: Step) -> bool:
@@ -127,3 +134,7 @@ class Manager:
         if function not in self._sizes:
             self._sizes[function] = function.size()
         return self._sizes[function]
+
+
+def _full_name(step: Step, level: str) -> str:
+    return f"{level}/{step.name}" if level else step.name

@@ -95,15 +95,20 @@ def _is_literal(term: Term, value: Instruction) -> bool:
     bits = splat_value(value)
     if bits < 0 or term.is_boolean != (scalar_of(value.type).op == Op.TypeBool):
         return False
-    return bits == 0 if term.number == 0.0 else bits == _bits_of(term.number, value.type)
+    return bits == 0 if term.number == 0.0 else bits == _bits_of(term, value.type)
 
 
-def _bits_of(number: float, type: Instruction) -> int:
+def _bits_of(term: Term, type: Instruction) -> int:
     """-1 for any but zero, if the type is a float of an encoding other than IEEE's."""
-    scalar = scalar_of(type)
-    if scalar.op == Op.TypeFloat and number != 0.0:
-        return from_float(number, scalar.literals[0]) if len(scalar.literals) == 1 else -1
-    return int(number) if number >= 0.0 else (1 << width_of(scalar)) + int(number)
+    scalar, number = scalar_of(type), term.number
+    if scalar.op != Op.TypeFloat or number == 0.0:
+        return int(number) if number >= 0.0 else (1 << width_of(scalar)) + int(number)
+    if len(scalar.literals) > 1:
+        return -1
+    width = scalar.literals[0]
+    if width not in term.float_bits:
+        term.float_bits[width] = from_float(number, width)
+    return term.float_bits[width]
 
 
 class _Match:
@@ -225,7 +230,7 @@ class _Match:
         return NOTHING
 
     def _literal(self, term: Term, type: Instruction) -> int:
-        return width_of(self.root.type) if term.op == WIDTH else _bits_of(term.number, type)
+        return width_of(self.root.type) if term.op == WIDTH else _bits_of(term, type)
 
     def _fold(self, term: Term, type: Instruction) -> _Folded | None:
         value: Value | None

@@ -54,6 +54,7 @@ class Term:
         self.args = args
         self.letter = 0  # its index in LETTERS
         self.number = 0.0
+        self.float_bits: dict[int, int] = {}  # of `number`, by width, once asked for
         self.is_boolean = False
         self.swap_bit = 0  # in a pattern, for a commutative instruction
         self.is_constant: bool = op != ANY and all(arg.is_constant for arg in args)

@@ -16,9 +16,9 @@ from spvopt.analysis.motion import (
     runs_on_entry,
 )
 from spvopt.analysis.uniformity import Uniformity, uniformity_of
-from spvopt.analysis.uses import Users, users_in
+from spvopt.analysis.uses import count_uses, users_in
 from spvopt.hints import Final, cast
-from spvopt.ir.core import Block, Function, Instruction, block_of
+from spvopt.ir.core import Block, Function, Instruction, block_of, release_scratch
 from spvopt.ir.types import OWN_MEMORY, is_pointer, scalar_of, storage_of
 from spvopt.passes.context import Context
 from spvopt.passes.control.edges import add_preheader, is_plain_jump
@@ -36,33 +36,30 @@ def place_code(function: Function, context: Context) -> bool:
     """Both ways, where the cost model says that it pays."""
     if len(function.blocks) == 1 or not context.module.is_structured():
         return False
-    users = users_in(function.instructions())
-    changed = _Sinking(function, context, users, only_loads=False).run()
-    return _Hoisting(function, context, users).run() or changed
+    changed = _Sinking(function, context, only_loads=False).run()
+    return _Hoisting(function, context, if_profitable=True).run() or changed
 
 
 def hoist_invariants(function: Function, context: Context) -> bool:
     """All that can leave a loop does."""
-    return context.module.is_structured() and _Hoisting(function, context, None).run()
+    return context.module.is_structured() and _Hoisting(function, context, False).run()
 
 
 def sink_loads(function: Function, context: Context) -> bool:
-    if not context.module.is_structured():
-        return False
-    return _Sinking(function, context, users_in(function.instructions()), only_loads=True).run()
+    return context.module.is_structured() and _Sinking(function, context, only_loads=True).run()
 
 
 class _Hoisting:
     """while (c) { x = a * b; ... }  ->  x = a * b; while (c) { ... }
 
-    Each value goes straight to the outermost loop that it does not depend on. Given `users`, it
-    goes only if that saves more than the registers that it then holds.
+    Each value goes straight to the outermost loop that it does not depend on. With
+    `if_profitable`, it goes only if that saves more than the registers that it then holds.
     """
 
-    def __init__(self, function: Function, context: Context, users: Users | None) -> None:
+    def __init__(self, function: Function, context: Context, if_profitable: bool) -> None:
         self.function = function
         self.effects = context.effects
-        self.users = users
+        self.if_profitable = if_profitable
         self.ahead_of: dict[Instruction, Block] = {}
 
     def run(self) -> bool:
@@ -70,8 +67,8 @@ class _Hoisting:
         if not any(block.is_loop_header() for block in function.blocks):
             return False
         self._find()
-        if self.users is not None and self.ahead_of:
-            self._keep_profitable(self.users)
+        if self.if_profitable and self.ahead_of:
+            self._keep_profitable()
         hoisted: dict[Block, list[Instruction]] = {}
         for inst, loop in self.ahead_of.items():
             hoisted.setdefault(loop, []).append(inst)
@@ -101,7 +98,7 @@ class _Hoisting:
                     if not may_move(inst, change, self.effects):
                         break
                     # The driver merges the copies that it makes when it unrolls.
-                    if self.users is None or not is_marked_unroll(loop):
+                    if not (self.if_profitable and is_marked_unroll(loop)):
                         self.ahead_of[inst] = loop
                     loop = loop.loop
 
@@ -113,8 +110,9 @@ class _Hoisting:
                     return False
         return True
 
-    def _keep_profitable(self, users: Users) -> None:
+    def _keep_profitable(self) -> None:
         """Users go first: a value stays if no user left and its own tree saves too little."""
+        users = users_in(self.function.instructions())
         saved: dict[Instruction, float] = {}
         for inst in self.ahead_of:
             shares = [saved[arg] / len(users[arg]) for arg in inst.args if arg in saved]
@@ -150,28 +148,30 @@ def _vector_registers(value: Instruction, uniformity: Uniformity) -> int:
 class _Sinking:
     """x = a * b; if (c) use(x)  ->  if (c) use(a * b). Nothing sinks into a loop."""
 
-    def __init__(
-        self, function: Function, context: Context, users: Users, only_loads: bool
-    ) -> None:
+    def __init__(self, function: Function, context: Context, only_loads: bool) -> None:
         self.function = function
         self.effects = context.effects
-        self.users = users
         self.only_loads = only_loads
         self.flow = flow_of(function)
         self.lockstep: Lockstep | None = None
         # What a neighbouring lane may read, even from a branch that this lane does not take.
         self.shared: set[Instruction] = set()
-        self.phi_edges: dict[Instruction, list[Block]] = {}  # where phis take each value from
+        self.used_at_home = 0  # marks the values that their own block needs
+        self.needing: dict[Instruction, list[Block]] = {}  # the other blocks that need each
         self.arm_starts: dict[tuple[Block, Block], Block] = {}
 
     def run(self) -> bool:
         if not any(b.merge is not None and not b.is_loop_header() for b in self.flow.order):
             return False
-        for block in self.flow.order:
+        self.used_at_home = count_uses(self.function)
+        for block in self.function.blocks:
             for phi in block.phis:
                 for at in range(0, len(phi.args), 2):
-                    edges = self.phi_edges.setdefault(phi.args[at], [])
-                    edges.append(cast(Block, phi.args[at + 1]))
+                    self._need([phi.args[at]], cast(Block, phi.args[at + 1]))
+            if not block.reachable:
+                for inst in block.body:
+                    self._need(inst.args, block)
+            self._need(block.terminator.args, block)
         arrivals: dict[Block, list[Instruction]] = {}
         for block in reversed(self.flow.order):
             for inst in reversed(block.phis + block.body):
@@ -180,17 +180,30 @@ class _Sinking:
                 elif inst.op == Op.Store and self.shared:
                     if storage_of(inst.args[0].type) in OWN_MEMORY:
                         self.shared.add(inst.args[1])  # a later load or call may pass it on
-                target = block if inst.op == Op.Phi else self._target_of(inst, block)
+                if inst.op == Op.Phi:
+                    continue
+                target = self._target_of(inst, block)
                 if target is not block:
                     inst.block = target
                     arrivals.setdefault(target, []).append(inst)
+                self._need(inst.args, target)
+        release_scratch(self.used_at_home)
         if arrivals:
             for block in self.flow.order:
                 block.drop_moved()
                 block.body = arrivals.get(block, [])[::-1] + block.body
         return bool(arrivals)
 
+    def _need(self, values: list[Instruction], block: Block) -> None:
+        for value in values:
+            if value.block is block:
+                value.mark = self.used_at_home
+            elif value.block is not None:
+                self.needing.setdefault(value, []).append(block)
+
     def _target_of(self, inst: Instruction, home: Block) -> Block:
+        if inst.mark == self.used_at_home:
+            return home
         if self.only_loads and inst.op != Op.Load and not is_access_chain(inst.op):
             return home
         target = self._lowest_block(inst, home)
@@ -205,7 +218,7 @@ class _Sinking:
         target = self._start_of(arm, target)
         if target.is_loop_header() or not may_move(inst, REORDERED, self.effects):
             return home
-        if inst.args and inst.args[0].op == Op.SampledImage and len(self.users[inst.args[0]]) > 1:
+        if inst.args and inst.args[0].op == Op.SampledImage and inst.args[0].uses > 1:
             return home
         if not may_move(inst, REGROUPED, self.effects):
             if not has(inst.op, IMAGE_ACCESS) or not needs_derivatives(inst):
@@ -230,12 +243,7 @@ class _Sinking:
 
     def _lowest_block(self, inst: Instruction, home: Block) -> Block:
         """The last that dominates all uses, short of any loop that `home` is not in."""
-        needing = self.phi_edges.get(inst, []).copy()
-        for user in self.users.get(inst, []):
-            if user.op != Op.Phi:
-                if user.block is home:
-                    return home
-                needing.append(block_of(user))
+        needing = self.needing.get(inst)
         if not needing or not all(block.reachable for block in needing):
             return home
         target = needing[0]
