@@ -185,8 +185,10 @@ class Instance:
         return value
 
     def bounded(self, value):
-        """Predicates hold only of a value that something is known about."""
+        """Predicates on ranges hold only of a value that something is known about."""
         constants = self.module.constants
+        if scalar_of(value.type).op == Op.TypeFloat:
+            return value
         if scalar_of(value.type).op == Op.TypeBool:
             return constants.splat(value.type, self.random.randrange(2))
         mask = self.random.choice([1, 3, 3, 12, 0x30, -16])
