@@ -16,16 +16,17 @@ MODULE: Final = 0  # engine(module, context)
 FUNCTION: Final = 1  # engine(function, context), for each function with a body
 PIPELINE: Final = 2  # the engine is no function but a Pipeline
 
-_LOADED: Final[dict[str, Any]] = {}
+_HOMES: Final[dict[str, tuple[object, str]]] = {}
 
 
 def load(reference: str) -> Any:
     """What `folder.file:name` names under spvopt.passes. A run imports only the passes it uses."""
-    if reference not in _LOADED:  # even a repeated import takes longer than many a step
+    if reference not in _HOMES:  # even a repeated import takes longer than many a step
         path, _, name = f"spvopt.passes.{reference}".partition(":")
         __import__(path)
-        _LOADED[reference] = getattr(sys.modules[path], name)
-    return _LOADED[reference]
+        _HOMES[reference] = sys.modules[path], name
+    home, name = _HOMES[reference]
+    return getattr(home, name)
 
 
 def always(_: Module) -> bool:
