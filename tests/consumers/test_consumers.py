@@ -10,6 +10,8 @@ from support.glsl import Optimized, compiled
 from support.sources import BUFFER, WORDS, early_exits, mixed_expressions
 from support.tools import run_tool
 
+import spvopt
+
 each_level = pytest.mark.parametrize("level", ["-O", "-Os"])
 ATTRIBUTES = "#extension GL_EXT_control_flow_attributes : require\n"
 DEFAULT_ONLY_SWITCH = r"OpSwitch \S+ \S+$"
@@ -216,3 +218,71 @@ def test_a_copy_between_struct_types_stays_one_by_members(level):
     body = "s.x = a[0]; s.y = a[1]; barrier(); S c = s; t[a[2] & 1] = T(c.x, c.y); barrier();"
     result = compute(f"{body} o[0] = t[1].p + t[a[3] & 1].q;", level, types, env="vulkan1.2")
     assert result.count("OpCopyLogical") == 0
+
+
+POINTER_TO_STRUCT = """
+; Version: 1.5
+OpCapability Shader
+OpCapability PhysicalStorageBufferAddresses
+OpMemoryModel PhysicalStorageBuffer64 GLSL450
+OpEntryPoint GLCompute %main "main" %push
+OpExecutionMode %main LocalSize 1 1 1
+OpName %Pair "Pair"
+OpDecorate %Push Block
+OpDecorate %reference ArrayStride 8
+OpMemberDecorate %Push 0 Offset 0
+OpMemberDecorate %Pair 0 Offset 0
+OpMemberDecorate %Pair 1 Offset 4
+%void = OpTypeVoid
+%signature = OpTypeFunction %void
+%uint = OpTypeInt 32 0
+%0u = OpConstant %uint 0
+%1u = OpConstant %uint 1
+%Pair = OpTypeStruct %uint %uint
+%reference = OpTypePointer PhysicalStorageBuffer %Pair
+%word = OpTypePointer PhysicalStorageBuffer %uint
+%Push = OpTypeStruct %reference
+%to_push = OpTypePointer PushConstant %Push
+%to_reference = OpTypePointer PushConstant %reference
+%push = OpVariable %to_push PushConstant
+%main = OpFunction %void None %signature
+%entry = OpLabel
+%slot = OpAccessChain %to_reference %push %0u
+%pair = OpLoad %reference %slot
+%first = OpAccessChain %word %pair %0u
+%second = OpAccessChain %word %pair %1u
+%a = OpLoad %uint %first Aligned 4
+%b = OpLoad %uint %first Aligned 4
+%a2 = OpBitReverse %uint %a
+%b2 = OpBitReverse %uint %b
+%product = OpIMul %uint %a2 %b2
+OpStore %second %product Aligned 4
+{}
+OpReturn
+OpFunctionEnd
+"""
+
+
+def with_pointer(code, level):
+    return Optimized(spvopt.assemble(POINTER_TO_STRUCT.format(code)), level)
+
+
+@each_level
+def test_a_struct_behind_a_pointer_survives_a_round_trip_through_glsl(level, tmp_path):
+    result = with_pointer("", level)
+    assert result.count("OpBitReverse") == 1
+    for binary in (result.input, result.binary):
+        flags = "-V", "--stdin", "-S", "comp", "-o", tmp_path / "again.spv"
+        run_tool("glslang", *flags, data=as_glsl(binary, "-V").encode())
+
+
+@each_level
+@pytest.mark.parametrize(
+    "code",
+    [
+        "%next = OpPtrAccessChain %word %pair %a %1u\nOpStore %next %a Aligned 4",
+        "%both = OpCompositeConstruct %Pair %b2 %a\nOpStore %pair %both Aligned 4",
+    ],
+)
+def test_a_struct_that_is_an_element_or_a_value_is_no_block(level, code):
+    assert with_pointer(code, level).count("OpDecorate %Pair Block") == 0

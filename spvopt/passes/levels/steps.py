@@ -8,6 +8,7 @@ from spvopt.passes.entry import FUNCTION, MODULE, Pipeline, Step
 from spvopt.passes.legalize import FIX_FORWARD_REFERENCES, NUMBER_RESOURCES
 from spvopt.passes.legalize.legality import may_need_legalizing
 from spvopt.rules.numbering import HOIST_FREE
+from spvopt.spec.enums import Capability
 
 DEAD_FUNCTIONS: Step = Step(
     "dead-functions", MODULE, "dead.globals:sweep_functions", should_run=has_several_functions
@@ -65,11 +66,18 @@ SINGLE_RUNS: Step = Step("single-runs", FUNCTION, "control.once:remove_single_ru
 STRUCTURE: Pipeline = Pipeline(
     SINGLE_RUNS, SIMPLIFY, DEAD_CODE, rounds=8, should_run=has_single_run
 )
+BUFFER_REFERENCES: Step = Step(
+    "buffer-references",
+    MODULE,
+    "declarations.references:mark_buffer_references",
+    should_run=lambda module: module.has_capability(Capability.PhysicalStorageBufferAddresses),
+)
 FINISH: Pipeline = Pipeline(
     SHORTCUTS,
     MERGE_BLOCKS,
     Pipeline(FOR_FORM, then=(DEAD_CODE,)),
     DEAD_GLOBALS,
+    BUFFER_REFERENCES,
     Pipeline(
         FIX_FORWARD_REFERENCES.step(),
         should_run=lambda module: module.has_extension("SPV_KHR_relaxed_extended_instruction"),

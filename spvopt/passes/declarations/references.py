@@ -1,0 +1,56 @@
+"""Structs behind device addresses, declared as GLSL's buffer references are."""
+
+from __future__ import annotations
+
+from spvopt.hints import Final
+from spvopt.ir.annotations import decorate, only
+from spvopt.ir.core import Instruction
+from spvopt.ir.module import Module
+from spvopt.ir.types import nested_types, pointee_of, storage_of
+from spvopt.passes.context import Context
+from spvopt.spec.enums import Capability, Decoration, StorageClass
+from spvopt.spec.opcodes import Op
+
+# A block is neither an element of an array nor a value.
+_TAKE_WHOLE_POINTEES: Final = (
+    Op.PtrAccessChain, Op.InBoundsPtrAccessChain, Op.CopyMemory, Op.CopyMemorySized,
+)  # fmt: skip
+
+
+def mark_buffer_references(module: Module, context: Context) -> bool:
+    """S* p; use(p->x)  ->  the same, with S a Block
+
+    Slang leaves the mark out. SPIRV-Cross 2021 then gives the struct and its reference one name in
+    any shader that needs a temporary, and merging equal values makes those.
+    """
+    if module.has_capability(Capability.Linkage):
+        return False
+    pointers = {pointee_of(t): t for t in module.globals if _points_to_device_struct(t)}
+    if not pointers:
+        return False
+    for inst in module.instructions():
+        pointers.pop(inst.type, None)
+        for arg in inst.args:
+            if pointers.get(arg) is not inst:
+                pointers.pop(arg, None)
+            if inst.op in _TAKE_WHOLE_POINTEES and arg.type.op == Op.TypePointer:
+                pointers.pop(pointee_of(arg.type), None)
+    blocks = [struct for struct in pointers if _may_be_block(struct)]
+    for struct in blocks:
+        decorate(struct, Decoration.Block)
+    return bool(blocks)
+
+
+def _may_be_block(struct: Instruction) -> bool:
+    is_laid_out = 0 < len(struct.args) == len(only(struct.decorations, Decoration.Offset))
+    return is_laid_out and not any(_is_block(inner) for inner in nested_types(struct))
+
+
+def _points_to_device_struct(type: Instruction) -> bool:
+    if type.op != Op.TypePointer or storage_of(type) != StorageClass.PhysicalStorageBuffer:
+        return False
+    return pointee_of(type).op == Op.TypeStruct
+
+
+def _is_block(type: Instruction) -> bool:
+    return any(d.kind in (Decoration.Block, Decoration.BufferBlock) for d in type.decorations)
