@@ -224,10 +224,14 @@ POINTER_TO_STRUCT = """
 ; Version: 1.5
 OpCapability Shader
 OpCapability PhysicalStorageBufferAddresses
+OpExtension "SPV_KHR_non_semantic_info"
+%debug = OpExtInstImport "NonSemantic.Shader.DebugInfo.100"
 OpMemoryModel PhysicalStorageBuffer64 GLSL450
 OpEntryPoint GLCompute %main "main" %push
 OpExecutionMode %main LocalSize 1 1 1
+%text = OpString "pair"
 OpName %Pair "Pair"
+{names}
 OpDecorate %Push Block
 OpDecorate %reference ArrayStride 8
 OpMemberDecorate %Push 0 Offset 0
@@ -245,6 +249,8 @@ OpMemberDecorate %Pair 1 Offset 4
 %to_push = OpTypePointer PushConstant %Push
 %to_reference = OpTypePointer PushConstant %reference
 %push = OpVariable %to_push PushConstant
+%constant = OpConstantComposite %Pair %0u %1u
+{constants}
 %main = OpFunction %void None %signature
 %entry = OpLabel
 %slot = OpAccessChain %to_reference %push %0u
@@ -257,19 +263,22 @@ OpMemberDecorate %Pair 1 Offset 4
 %b2 = OpBitReverse %uint %b
 %product = OpIMul %uint %a2 %b2
 OpStore %second %product Aligned 4
-{}
+{code}
 OpReturn
 OpFunctionEnd
 """
 
 
-def with_pointer(code, level):
-    return Optimized(spvopt.assemble(POINTER_TO_STRUCT.format(code)), level)
+def with_pointer(level, code="", names="", constants=""):
+    text = POINTER_TO_STRUCT.format(code=code, names=names, constants=constants)
+    return Optimized(spvopt.assemble(text), level)
 
 
 @each_level
-def test_a_struct_behind_a_pointer_survives_a_round_trip_through_glsl(level, tmp_path):
-    result = with_pointer("", level)
+@pytest.mark.parametrize("names", ["", 'OpName %push "Pair"', 'OpName %Push "Pair"'])
+def test_a_struct_behind_a_pointer_survives_a_round_trip_through_glsl(level, names, tmp_path):
+    result = with_pointer(level, names=names)
+    assert result.count('OpName .* "Pair"') == 1
     assert result.count("OpBitReverse") == 1
     for binary in (result.input, result.binary):
         flags = "-V", "--stdin", "-S", "comp", "-o", tmp_path / "again.spv"
@@ -282,7 +291,22 @@ def test_a_struct_behind_a_pointer_survives_a_round_trip_through_glsl(level, tmp
     [
         "%next = OpPtrAccessChain %word %pair %a %1u\nOpStore %next %a Aligned 4",
         "%both = OpCompositeConstruct %Pair %b2 %a\nOpStore %pair %both Aligned 4",
+        "OpStore %pair %constant Aligned 4",
     ],
 )
 def test_a_struct_that_is_an_element_or_a_value_is_no_block(level, code):
-    assert with_pointer(code, level).count("OpDecorate %Pair Block") == 0
+    assert with_pointer(level, code).count("OpDecorate %Pair Block") == 0
+
+
+@each_level
+def test_a_value_that_only_a_debugger_sees_leaves_the_struct_a_block(level):
+    described = """
+        %source = OpExtInst %void %debug DebugSource %text
+        %unit = OpExtInst %void %debug DebugCompilationUnit %1u %1u %source %1u
+        %type = OpExtInst %void %debug DebugTypeBasic %text %1u %1u %0u
+        %local = OpExtInst %void %debug DebugLocalVariable %text %type %source %1u %1u %unit %0u
+        %plain = OpExtInst %void %debug DebugExpression
+    """
+    code = "%value = OpExtInst %void %debug DebugValue %local %constant %plain"
+    result = with_pointer(level, code, constants=described)
+    assert result.count("DebugValue") == result.count("OpDecorate %Pair Block") == 1

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from spvopt.hints import Final
-from spvopt.ir.annotations import decorate, only
+from spvopt.ir.annotations import decorate, name_of, only
 from spvopt.ir.core import Instruction
+from spvopt.ir.debug import debug_kind
 from spvopt.ir.module import Module
 from spvopt.ir.types import nested_types, pointee_of, storage_of
 from spvopt.passes.context import Context
@@ -15,6 +16,8 @@ from spvopt.spec.opcodes import Op
 _TAKE_WHOLE_POINTEES: Final = (
     Op.PtrAccessChain, Op.InBoundsPtrAccessChain, Op.CopyMemory, Op.CopyMemorySized,
 )  # fmt: skip
+# These are values only where code uses them, and debug information is no code.
+_WRITTEN_WHERE_USED: Final = (Op.ConstantComposite, Op.ConstantNull, Op.Undef)
 
 
 def mark_buffer_references(module: Module, context: Context) -> bool:
@@ -29,15 +32,22 @@ def mark_buffer_references(module: Module, context: Context) -> bool:
     if not pointers:
         return False
     for inst in module.instructions():
+        if inst.op in _WRITTEN_WHERE_USED or debug_kind(inst) >= 0:
+            continue
         pointers.pop(inst.type, None)
         for arg in inst.args:
+            pointers.pop(arg.type, None)
             if pointers.get(arg) is not inst:
                 pointers.pop(arg, None)
             if inst.op in _TAKE_WHOLE_POINTEES and arg.type.op == Op.TypePointer:
                 pointers.pop(pointee_of(arg.type), None)
     blocks = [struct for struct in pointers if _may_be_block(struct)]
+    # SPIRV-Cross does not rename a reference that is named like a resource or its block.
+    taken = {name_of(inst) for inst in module.globals if inst.op == Op.Variable or _is_block(inst)}
     for struct in blocks:
         decorate(struct, Decoration.Block)
+        if name_of(struct) in taken:
+            struct.names = [name for name in struct.names if name.member >= 0]
     return bool(blocks)
 
 
