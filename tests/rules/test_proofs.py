@@ -8,7 +8,8 @@ from spvopt.ir.float_policy import ANY_ZERO, APPROXIMATE_RESULT, FINITE
 from spvopt.rules import predicates
 from spvopt.rules.patterns import LETTERS, RULE_TEXTS, Rule, rules_for
 
-EFFORT = 30_000_000  # in z3's own steps, which do not depend on the machine
+# In z3's own steps. The hardest proof takes 30 million, and a search varies from run to run.
+EFFORT = 1_000_000_000
 IEEE = {16: z3.Float16(), 32: z3.Float32(), 64: z3.Float64()}
 REALS = "reals"
 
