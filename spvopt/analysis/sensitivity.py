@@ -12,7 +12,7 @@ from spvopt.ir.constants import splat_value
 from spvopt.ir.core import Function, Instruction, resolve
 from spvopt.ir.float_policy import ANY_ZERO, APPROXIMATE_RESULT, BY_USES, REASSOCIATE, UNSAFE
 from spvopt.ir.module import Module
-from spvopt.ir.types import is_pointer, nested_types, scalar_of, width_of
+from spvopt.ir.types import is_numeric, is_pointer, nested_types, scalar_of, width_of
 from spvopt.spec.classes import opcode_table
 from spvopt.spec.enums import BuiltIn, Decoration, StorageClass
 from spvopt.spec.opcodes import Glsl, Op
@@ -130,7 +130,7 @@ def _passed_on(value: Instruction, withheld: int) -> int:
         return _POSITION if withheld & UNSAFE else 0
     if value.op in _HIDES_SIGN_OF_ZERO:
         return withheld & ~ANY_ZERO
-    if value.op in (Op.FAdd, Op.FSub):
+    if value.op in (Op.FAdd, Op.FSub) and is_numeric(value.type):
         for operand in value.args:
             if splat_value(operand) not in (-1, 0, 1 << width_of(value.type) - 1):
                 return withheld & ~ANY_ZERO
