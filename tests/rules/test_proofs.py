@@ -54,7 +54,7 @@ def domains_of(rule):
     return [REALS] if rule.freedoms & APPROXIMATE_RESULT else list(IEEE)
 
 
-def refute(rule, domain, effort=EFFORT):
+def refute(rule, domain):
     """z3.unsat if, wherever the rule applies and its pattern has a value, its result has that."""
     if is_float_rule(rule):
         model = Model(z3.RealSort() if domain == REALS else IEEE[domain])
@@ -79,7 +79,7 @@ def refute(rule, domain, effort=EFFORT):
     ]
     # In a context of its own, so that the effort does not depend on the proofs before it.
     solver = z3.Solver(ctx=z3.Context())
-    solver.set(rlimit=effort)
+    solver.set(rlimit=EFFORT)
     for fact in (*given, *model.defined_constants, *model.facts):
         solver.add(fact.translate(solver.ctx))
     differs = z3.Not(z3.And(*model.defined, *same)).translate(solver.ctx)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from spvopt.analysis.descriptors import is_block
 from spvopt.hints import Final
 from spvopt.ir.annotations import decorate, name_of, only
 from spvopt.ir.core import Instruction
@@ -43,7 +44,7 @@ def mark_buffer_references(module: Module, context: Context) -> bool:
                 pointers.pop(pointee_of(arg.type), None)
     blocks = [struct for struct in pointers if _may_be_block(struct)]
     # SPIRV-Cross does not rename a reference that is named like a resource or its block.
-    taken = {name_of(inst) for inst in module.globals if inst.op == Op.Variable or _is_block(inst)}
+    taken = {name_of(inst) for inst in module.globals if inst.op == Op.Variable or is_block(inst)}
     for struct in blocks:
         decorate(struct, Decoration.Block)
         if name_of(struct) in taken:
@@ -53,14 +54,10 @@ def mark_buffer_references(module: Module, context: Context) -> bool:
 
 def _may_be_block(struct: Instruction) -> bool:
     is_laid_out = 0 < len(struct.args) == len(only(struct.decorations, Decoration.Offset))
-    return is_laid_out and not any(_is_block(inner) for inner in nested_types(struct))
+    return is_laid_out and not any(is_block(inner) for inner in nested_types(struct))
 
 
 def _points_to_device_struct(type: Instruction) -> bool:
     if type.op != Op.TypePointer or storage_of(type) != StorageClass.PhysicalStorageBuffer:
         return False
     return pointee_of(type).op == Op.TypeStruct
-
-
-def _is_block(type: Instruction) -> bool:
-    return any(d.kind in (Decoration.Block, Decoration.BufferBlock) for d in type.decorations)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from spvopt.analysis.descriptors import is_block
 from spvopt.analysis.members import types_holding
 from spvopt.hints import Final
 from spvopt.ir.accesses import split_copy, split_output_parameter
@@ -106,15 +107,11 @@ def _needs_typed_uniforms(module: Module) -> bool:
         arg.type.op == Op.TypePointer
         and storage_of(arg.type) == StorageClass.Uniform
         and pointee_of(arg.type) in packed
-        and not _is_block(_element_of(pointee_of(arg.type)))
+        and not is_block(_element_of(pointee_of(arg.type)))
         for function in module.bodies()
         for inst in function.instructions()
         for arg in inst.args
     ) and any(inst.has(Decoration.BufferBlock) for inst in module.globals)
-
-
-def _is_block(type: Instruction) -> bool:
-    return type.has(Decoration.Block) or type.has(Decoration.BufferBlock)
 
 
 def _is_packed(type: Instruction) -> bool:
